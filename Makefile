@@ -1,0 +1,49 @@
+PYTHON ?= python3
+COLLECTION := ansible_collections/acme/accel
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)
+
+.PHONY: help setup system-packages demo lab-up lab-down lint check test guards
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+
+setup: .venv/ready ## Build .venv, with the collection importable from it
+
+.venv/ready: requirements-dev.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --requirement requirements-dev.txt
+	.venv/bin/pip install --quiet --no-deps --editable .
+	touch $@
+
+system-packages:
+	@tools/install-system-packages.sh
+
+demo: system-packages setup ## Take a powered-off server to a scrubbed, schedulable device
+	@.venv/bin/python -m lab demo
+
+lab-up: system-packages setup ## Leave the lab running, for use with inventories/lab
+	@.venv/bin/python -m lab up
+
+lab-down: setup ## Stop it
+	@.venv/bin/python -m lab down
+
+lint: setup
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/ansible-lint --offline
+	.venv/bin/antsibull-docs lint-collection-docs --plugin-docs --skip-rstcheck $(COLLECTION)
+	cd $(COLLECTION) && ../../../.venv/bin/antsibull-changelog lint
+
+check: lint ## Lint, types and unit tests
+	.venv/bin/pytest -q tests/unit
+
+test: system-packages lint ## Those, and every test against the lab
+	.venv/bin/pytest -q --numprocesses 2 --dist loadgroup --durations 5
+
+guards: system-packages setup ## Take out each safety guard in turn, and expect its test to fail
+	.venv/bin/python tools/check_guards.py

@@ -1,0 +1,1 @@
+"""Simulated BMCs, a real Placement and a real Linux guest, on loopback. See docs/lab.md."""

@@ -1,0 +1,1 @@
+"""A stateful Redfish simulator. It shares no code with the collection."""

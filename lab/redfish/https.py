@@ -1,0 +1,83 @@
+"""Serves one Redfish service over TLS, on a free loopback port."""
+
+import json
+import ssl
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+import trustme
+
+from lab.redfish.service import HangUpError, Service
+
+
+def make_tls(ca_path: Path) -> ssl.SSLContext:
+    """Make a throwaway authority, write its certificate, and return a context that it signed."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(ca_path)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1", "localhost").configure_cert(context)
+    return context
+
+
+class _Server(ThreadingHTTPServer):
+    service: Service
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        return self.service.has_power()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        # A client that is killed, or distrusts the certificate, is not the simulator's error.
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    timeout = 60
+    server: _Server
+
+    def _serve(self) -> None:
+        request_body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        try:
+            if not self.server.service.has_power():
+                raise HangUpError
+            reply = self.server.service.handle(self.command, self.path, headers, request_body)
+        except HangUpError:
+            self.close_connection = True
+            return
+        is_json = isinstance(reply.body, dict)
+        body = json.dumps(reply.body).encode() if isinstance(reply.body, dict) else reply.body or b""
+        self.send_response(reply.status)
+        self.send_header("OData-Version", "4.0")
+        self.send_header("Content-Length", str(len(body)))
+        if body:
+            self.send_header("Content-Type", "application/json" if is_json else "text/html")
+        for name, value in reply.headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = _serve  # noqa: N815
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """The journal is the log."""
+
+
+@contextmanager
+def serve(service: Service, tls: ssl.SSLContext) -> Iterator[str]:
+    """Yield the service's URL."""
+    with _Server(("127.0.0.1", 0), _Handler) as server:
+        server.service = service
+        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"https://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
