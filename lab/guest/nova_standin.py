@@ -25,7 +25,7 @@ DOMAIN = """\
   <devices>
     <controller type='usb' model='none'/><memballoon model='none'/>
     <serial type='file'><source path='/var/log/libvirt/qemu/{name}.serial'/></serial>
-    <hostdev mode='subsystem' type='pci' managed='yes'>
+    <hostdev mode='subsystem' type='pci' managed='{managed}'>
       <source><address domain='0x{0}' bus='0x{1}' slot='0x{2}' function='0x{3}'/></source>
       <rom bar='off'/><address type='pci' bus='0' slot='5'/>
     </hostdev>
@@ -121,7 +121,9 @@ def write_domain(name: str, address: str, secret: str) -> str:
     rom = (HOME / "tenant.bin").read_bytes()
     (HOME / f"{name}.rom").write_bytes(rom.replace(SECRET_PLACEHOLDER, secret.encode().ljust(16, b"\0")[:16]))
     parts = address.replace(".", ":").split(":")
-    (HOME / f"{name}.xml").write_text(DOMAIN.format(*parts, name=name, uuid=instance_uuid(name), home=HOME))
+    managed = next((spec.get("managed") for spec in settings("device_spec") if spec["address"] == address), None)
+    xml = DOMAIN.format(*parts, name=name, uuid=instance_uuid(name), home=HOME, managed=managed or "yes")
+    (HOME / f"{name}.xml").write_text(xml)
     return str(HOME / f"{name}.xml")
 
 

@@ -46,7 +46,11 @@ class Machine:
 
 @contextmanager
 def simulate(
-    directory: Path, name: str = "gpu01", cards: int = 2, os: OperatingSystem | None = None, delays: Delays | None = None
+    directory: Path,
+    name: str = "gpu01",
+    cards: int = 2,
+    os: OperatingSystem | None = None,
+    delays: Delays | None = None,
 ) -> Iterator[Machine]:
     """Yield a server that is off and has an empty disk, and whose cards have their factory image."""
     ca_path = directory / f"{name}-ca.pem"

@@ -184,7 +184,10 @@ class Server(Service):
                 MediaTypes=["CD", "DVD", "USBStick"],
                 Image=self.media,
                 Inserted=bool(self.media),
-                Actions={"#VirtualMedia.InsertMedia": {"target": INSERT}, "#VirtualMedia.EjectMedia": {"target": EJECT}},
+                Actions={
+                    "#VirtualMedia.InsertMedia": {"target": INSERT},
+                    "#VirtualMedia.EjectMedia": {"target": EJECT},
+                },
             ),
             **collection(f"{ROOT}/Managers", "Manager", [MANAGER]),
             **resource(MANAGER, "Manager.v1_17_0", ManagerType="BMC"),
@@ -195,6 +198,10 @@ class Server(Service):
         for path, card in devices.items():
             # An iDRAC pads serial numbers with spaces.
             documents |= resource(
-                path, "PCIeDevice.v1_11_1", Model=MODEL, SerialNumber=card.serial.ljust(29), FirmwareVersion="32.41.1000"
+                path,
+                "PCIeDevice.v1_11_1",
+                Model=MODEL,
+                SerialNumber=card.serial.ljust(29),
+                FirmwareVersion="32.41.1000",
             )
         return documents

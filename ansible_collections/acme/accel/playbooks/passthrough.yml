@@ -1,0 +1,6 @@
+---
+- name: Bind the devices to vfio-pci
+  hosts: accel_servers
+  gather_facts: false
+  roles:
+    - acme.accel.passthrough

@@ -1,0 +1,6 @@
+---
+- name: Gate, scrub and open the devices
+  hosts: accel_servers
+  gather_facts: false
+  roles:
+    - acme.accel.protect

@@ -1,0 +1,12 @@
+---
+- name: Provision
+  ansible.builtin.import_playbook: provision.yml
+
+- name: Passthrough
+  ansible.builtin.import_playbook: passthrough.yml
+
+- name: Register
+  ansible.builtin.import_playbook: register.yml
+
+- name: Protect
+  ansible.builtin.import_playbook: protect.yml

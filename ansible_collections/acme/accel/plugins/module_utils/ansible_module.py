@@ -1,0 +1,85 @@
+"""The only place that knows AnsibleModule: options in, one call, result out."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from ansible.module_utils.basic import AnsibleModule, env_fallback, missing_required_lib
+
+from .errors import AccelError, about
+
+Options = dict[str, Any]
+Result = dict[str, Any]
+
+BMC_OPTIONS: Options = {
+    "address": {"type": "str", "required": True, "fallback": (env_fallback, ["ACCEL_BMC_ADDRESS"])},
+    "username": {"type": "str", "required": True, "fallback": (env_fallback, ["ACCEL_BMC_USERNAME"])},
+    "password": {"type": "str", "required": True, "no_log": True, "fallback": (env_fallback, ["ACCEL_BMC_PASSWORD"])},
+    "ca_path": {"type": "path", "fallback": (env_fallback, ["ACCEL_BMC_CA_PATH"])},
+    "validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["ACCEL_BMC_VALIDATE_CERTS"])},
+    "timeout": {"type": "int", "default": 30, "fallback": (env_fallback, ["ACCEL_BMC_TIMEOUT"])},
+}
+INSTALL_OPTIONS: Options = {
+    "server": {"type": "str", "required": True},
+    "held": {"type": "bool", "default": False},
+    "image": {"type": "str"},
+    "ready": {
+        "type": "dict",
+        "options": {"host": {"type": "str", "required": True}, "port": {"type": "int", "default": 22}},
+    },
+    "interrupt": {"type": "list", "elements": "str", "default": []},
+    "erase": {"type": "list", "elements": "str", "default": []},
+    "reinstall": {"type": "list", "elements": "str", "default": []},
+    "boot_timeout": {"type": "int", "default": 900},
+    "install_timeout": {"type": "int", "default": 3600},
+}
+CLOUD_OPTIONS: Options = {"cloud": {"type": "raw"}, "hypervisor": {"type": "str", "required": True}}
+
+_SECRET_KEY_ENDINGS = ("password", "secret", "token", "passcode")
+
+
+def _secrets(value: object, key: str = "") -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for inner_key, inner in value.items():
+            yield from _secrets(inner, str(inner_key))
+    elif value and key.endswith(_SECRET_KEY_ENDINGS):
+        yield str(value)
+    elif isinstance(value, str) and "@" in value and key in ("address", "image"):
+        credentials = urlsplit(value if "//" in value else f"//{value}").netloc.rpartition("@")[0]
+        yield from filter(None, [credentials])
+
+
+class _Module(AnsibleModule):  # type: ignore[misc]
+    def _load_params(self) -> None:
+        # `no_log` on all of `cloud` would blank its names out of results too, and
+        # AnsibleModule logs its arguments before it returns. So find the secrets here.
+        super()._load_params()
+        self.no_log_values.update(_secrets(self.params))
+
+
+def run(argument_spec: Options, execute: Callable[[Options, bool], Result]) -> None:
+    module = _Module(argument_spec=argument_spec, supports_check_mode=True)
+    # Unwind when told to end, so that BMC sessions are closed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    try:
+        with about(module.params.get("server") or module.params.get("hypervisor")):
+            result = execute(module.params, module.check_mode)
+    except AccelError as error:
+        module.fail_json(msg=str(error), **error.details)
+    except ModuleNotFoundError as error:
+        library = {"openstack": "openstacksdk"}.get(str(error.name), error.name)
+        module.fail_json(msg=missing_required_lib(library))
+    except PermissionError as error:
+        module.fail_json(msg=f"{error}. Run this task with `become: true`.")
+    except OSError as error:
+        module.fail_json(msg=f"{error}. Put that right, and run again.")
+    else:
+        for warning in result.pop("warnings", []):
+            module.warn(warning)
+        if not (module._diff and result["changed"]):
+            result.pop("diff", None)
+        module.exit_json(**result)

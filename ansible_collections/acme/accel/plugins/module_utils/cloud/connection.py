@@ -1,0 +1,64 @@
+"""From a cloud's settings to a Placement client, on the controller and on a host."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import AccelError
+from .placement import Placement
+
+TIMEOUT = 30
+_IDENTITY = ("username", "user_id", "application_credential_id", "token")
+
+
+def resolve(cloud: object) -> dict[str, Any]:
+    """Turn a name in clouds.yaml, a mapping, or None for the OS_* variables, into self-contained settings."""
+    from keystoneauth1.exceptions import ClientException
+    from openstack.config import OpenStackConfig
+    from openstack.exceptions import SDKException
+
+    try:
+        if isinstance(cloud, Mapping):
+            # On its own: the operator's admin variables must not leak into a narrow credential.
+            region = OpenStackConfig(load_yaml_config=False, load_envvars=False).get_one(**cloud)
+        else:
+            region = OpenStackConfig().get_one(cloud)
+    except (SDKException, ClientException, TypeError) as error:
+        raise AccelError(f"the cloud's settings are not usable: {error}", "Check clouds.yaml.") from error
+    verify, certificate = region.get_requests_verify_args()
+    return {
+        "auth_type": region.config["auth_type"],
+        "auth": {key: value for key, value in region.get_auth_args().items() if value is not None},
+        "verify": verify,
+        "cert": certificate,
+        "interface": region.get_interface("placement"),
+        "region_name": region.get_region_name("placement") or None,
+        "endpoint_override": region.get_endpoint("placement"),
+    }
+
+
+def connect(settings: Mapping[str, Any]) -> Placement:
+    """Needs keystoneauth alone, so that hosts can do without openstacksdk."""
+    from keystoneauth1 import adapter, loading, session
+
+    auth = loading.get_plugin_loader(settings["auth_type"]).load_from_options(**settings["auth"])
+    client = session.Session(auth, verify=settings["verify"], cert=settings["cert"], timeout=TIMEOUT)
+    endpoint = {key: settings[key] for key in ("interface", "region_name", "endpoint_override")}
+    return Placement(adapter.Adapter(client, service_type="placement", **endpoint))
+
+
+def for_host(settings: Mapping[str, Any], operators: Mapping[str, Any]) -> dict[str, Any]:
+    """`settings` with no path that only the controller has, unless they are the operator's own identity."""
+    if any(settings["auth"].get(key) == operators["auth"][key] for key in _IDENTITY if key in operators["auth"]):
+        raise AccelError(
+            "it is the same identity as accel_cloud, which must never leave the controller",
+            "Give the scrub service a user of its own.",
+        )
+    if settings["cert"]:
+        raise AccelError(
+            "a client certificate cannot be given to hosts", "Use a password or an application credential."
+        )
+    verify = settings["verify"]
+    return {**settings, "verify": bool(verify), "ca": Path(verify).read_text() if isinstance(verify, str) else None}

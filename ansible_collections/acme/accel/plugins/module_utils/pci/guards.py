@@ -1,0 +1,111 @@
+"""Reasons why the host cannot give a device away."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from . import holders, sysfs
+from .holders import OpenNodes
+from .identity import card_of
+from .sysfs import Function, read_text
+
+_IFF_UP = 1
+
+
+def _unsafe_host() -> Iterator[str]:
+    if "pcie_acs_override" in (read_text(holders.PROC / "cmdline") or ""):
+        yield "the kernel runs with pcie_acs_override, so IOMMU groups do not isolate"
+    for module, parameter in (("vfio_iommu_type1", "allow_unsafe_interrupts"), ("vfio", "enable_unsafe_noiommu_mode")):
+        if read_text(sysfs.SYS / "module" / module / "parameters" / parameter) == "Y":
+            yield f"{module} runs with {parameter}"
+
+
+def _is_claimed(node: str) -> bool:
+    """The kernel refuses an exclusive open of a disk with a mount, swap, LVM, md or ZFS on any part of it."""
+    try:
+        os.close(os.open(node, os.O_RDONLY | os.O_EXCL | os.O_NONBLOCK))
+    except OSError as error:
+        return error.errno == errno.EBUSY
+    return False
+
+
+def _block_nodes(name: str) -> list[str]:
+    # With NVMe multipath the PCI device has only a hidden path, nvme0c0n1, to the disk nvme0n1.
+    disk = re.sub(r"^(nvme\d+)c\d+", r"\1", name)
+    partitions = (sysfs.SYS / "class/block" / disk).glob(f"{disk}*")
+    return [f"/dev/{disk}", *(f"/dev/{partition.name}" for partition in partitions)]
+
+
+def _nvidia_nodes(function: Function) -> list[str]:
+    """NVIDIA's driver makes its nodes outside udev."""
+    information = read_text(holders.PROC / "driver/nvidia/gpus" / function.address / "information") or ""
+    return [f"/dev/nvidia{minor}" for minor in re.findall(r"Device Minor:\s*(\d+)", information)]
+
+
+class Guards:
+    def __init__(self) -> None:
+        import pyudev
+
+        self._udev = pyudev.Context()
+        self._open = OpenNodes()
+        self._host = list(_unsafe_host())
+
+    def host_blockers(self, function: Function) -> list[str]:
+        """Why no tenant would be isolated, whatever the device is doing."""
+        if function.iommu_group is None:
+            return ["it is in no IOMMU group: turn the IOMMU on in the firmware and on the kernel's command line"]
+        return list(self._host)
+
+    def blockers(self, function: Function) -> list[str]:
+        found = self.host_blockers(function)
+        found += [f"it is held by {holder}" for holder in self._open.vfio_holders(function)]
+        for member in function.group_members():
+            uses = list(self._uses(member))
+            if card_of(member.address) != card_of(function.address):
+                uses.append("is another card")
+            subject = "it" if member.address == function.address else f"{member.address}, in its IOMMU group,"
+            found += [f"{subject} {use}" for use in uses]
+        return found
+
+    def _uses(self, function: Function) -> Iterator[str]:
+        if function.pci_class in ("0600", "0601", "0604", "0806"):
+            yield "is part of the host's chipset"
+            return
+        if function.attribute("boot_vga") == "1":
+            yield "is the boot console"
+        if (function.attribute("sriov_numvfs") or "0") != "0":
+            yield "has live virtual functions"
+        if function.on_vfio:
+            return
+        nodes = _nvidia_nodes(function)
+        for child in self._children(function):
+            if child.subsystem == "block" and child.device_type == "disk":
+                disk, *partitions = _block_nodes(child.sys_name)
+                nodes += [disk, *partitions]
+                if _is_claimed(disk):
+                    yield f"backs {disk}, which the host has mounted, or uses for swap, LVM or RAID"
+            elif child.subsystem == "net":
+                yield from _network_uses(Path(child.sys_path))
+            elif child.device_node:
+                nodes.append(child.device_node)
+        if (function.path / "net").is_dir() and not any((function.path / "net").iterdir()):
+            yield "has an interface in another network namespace"
+        yield from (f"is open in {holder}" for holder in self._open.holders(*nodes))
+
+    def _children(self, function: Function) -> list[Any]:
+        import pyudev
+
+        return list(pyudev.Devices.from_name(self._udev, "pci", function.address).children)
+
+
+def _network_uses(interface: Path) -> Iterator[str]:
+    uppers = sorted(path.name.removeprefix("upper_") for path in interface.glob("upper_*"))
+    if uppers:
+        yield f"carries {interface.name}, which is part of {', '.join(uppers)}"
+    elif int(read_text(interface / "flags") or "0", 16) & _IFF_UP:
+        yield f"carries {interface.name}, which is up"

@@ -1,0 +1,65 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: bmc_info
+short_description: Read a server and its accelerators from its BMC
+description:
+  - Returns the system behind a Redfish BMC, and each physical DPU, GPU and FPGA that the BMC lists.
+version_added: 0.1.0
+author: acme.accel maintainers
+extends_documentation_fragment:
+  - acme.accel.bmc
+  - acme.accel.attributes.reads
+"""
+
+EXAMPLES = r"""
+- name: See what is in a server
+  acme.accel.bmc_info:
+    address: gpu01-bmc.example.org
+    username: root
+    password: "{{ vault_bmc }}"
+  delegate_to: localhost
+  register: bmc
+"""
+
+RETURN = r"""
+system:
+  description: The system, with its C(path), C(manufacturer), C(model), C(serial), C(power), C(boot_progress) and C(health).
+  returned: success
+  type: dict
+devices:
+  description: One entry for each physical accelerator. What the BMC does not say is null.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    kind: {description: "V(dpu), V(gpu) or V(fpga).", type: str}
+    serial: {description: "The serial number, without padding.", type: str}
+    model: {description: The model., type: str}
+    firmware: {description: The firmware version., type: str}
+    path: {description: A Redfish resource that stands for it., type: str}
+"""
+
+from ..module_utils.ansible_module import BMC_OPTIONS, Options, Result, run
+from ..module_utils.bmc.discovery import describe_system, find_devices, find_system
+
+ARGUMENT_SPEC = BMC_OPTIONS
+
+
+def execute(options: Options, check_mode: bool) -> Result:
+    from ..module_utils.bmc.session import Session
+
+    with Session(options) as session:
+        return {"changed": False, "system": describe_system(find_system(session)), "devices": find_devices(session)}
+
+
+def main() -> None:
+    run(ARGUMENT_SPEC, execute)
+
+
+if __name__ == "__main__":
+    main()

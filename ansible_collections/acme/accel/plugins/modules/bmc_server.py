@@ -1,0 +1,108 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: bmc_server
+short_description: Power a server, hold it in firmware setup, or boot and install its OS
+description:
+  - Takes a server to a stage through its Redfish BMC, and reads back that it got there.
+  - A server that is off or in firmware setup is restarted freely. Any other needs O(interrupt).
+  - Silence alone never leads to an install. The server is booted from its disk first, and is installed only if it
+    still does not answer O(ready) and O(erase) names it.
+  - After an install, the image is ejected and no boot override is left.
+version_added: 0.1.0
+author: acme.accel maintainers
+extends_documentation_fragment:
+  - acme.accel.bmc
+  - acme.accel.install
+  - acme.accel.attributes.writes
+options:
+  state:
+    description: The stage to reach.
+    type: str
+    default: running
+    choices:
+      powered: On, so that its cards have power. A server that is off goes to firmware setup; any other is left alone.
+      setup: In firmware setup, with no OS running.
+      running: Its OS answers O(ready), which this state needs.
+      stopped: Off. A running OS gets up to five minutes to shut down first.
+"""
+
+EXAMPLES = r"""
+- name: Give the cards power, without starting the OS
+  acme.accel.bmc_server:
+    address: gpu01-bmc.example.org
+    username: root
+    password: "{{ vault_bmc }}"
+    server: gpu01
+    state: powered
+  delegate_to: localhost
+
+- name: Boot it, and install it if nothing on its disk answers
+  acme.accel.bmc_server:
+    address: gpu01-bmc.example.org
+    username: root
+    password: "{{ vault_bmc }}"
+    server: gpu01
+    image: https://images.example.org/compute.iso
+    ready: {host: gpu01.example.org}
+    erase: ["gpu01:os"]
+  delegate_to: localhost
+"""
+
+RETURN = r"""
+stage:
+  description: V(off), V(self-test), V(setup), V(os), or V(unknown) for a server that is on and may run an OS.
+  returned: success
+  type: str
+answers:
+  description: Whether the OS that is to stay answers. It can be false only in check mode.
+  returned: with O(state=running)
+  type: bool
+installed:
+  description: Whether this call saw an install to its end.
+  returned: success
+  type: bool
+consent:
+  description: The values of O(interrupt) and O(erase) that would allow the change.
+  returned: when consent is missing
+  type: dict
+"""
+
+from ..module_utils.ansible_module import BMC_OPTIONS, INSTALL_OPTIONS, Options, Result, run
+from ..module_utils.bmc.addresses import Probe, image_url
+from ..module_utils.bmc.server import Server, WantedServer
+from ..module_utils.bmc.system import System
+from ..module_utils.consent import Consent
+
+_STATES = {"powered": Server.powered, "setup": Server.setup, "running": Server.running, "stopped": Server.stopped}
+
+ARGUMENT_SPEC = {
+    **BMC_OPTIONS,
+    **INSTALL_OPTIONS,
+    "state": {"type": "str", "default": "running", "choices": list(_STATES)},
+}
+
+
+def execute(options: Options, check_mode: bool) -> Result:
+    from ..module_utils.bmc.session import Session
+
+    consent = Consent.from_options(options, "os")
+    wanted = WantedServer(
+        image=image_url(options["image"]),
+        probe=Probe.from_option(options["ready"]),
+        **{key: options[key] for key in ("held", "boot_timeout", "install_timeout")},
+    )
+    with Session(options) as session:
+        return _STATES[options["state"]](Server(System(session, wanted.boot_timeout), wanted, consent, check_mode))
+
+
+def main() -> None:
+    run(ARGUMENT_SPEC, execute)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: scrub_info
+short_description: Read the states and certificates of a host's devices
+description:
+  - Returns what the host's ledger says of each enrolled device.
+version_added: 0.1.0
+author: acme.accel maintainers
+extends_documentation_fragment:
+  - acme.accel.attributes.reads
+options:
+  records:
+    description: How many certificates, and how many history entries, to return for each device.
+    type: int
+    default: 5
+"""
+
+EXAMPLES = r"""
+- name: Fetch each device's latest certificate
+  acme.accel.scrub_info:
+    records: 1
+  become: true
+  register: ledger
+"""
+
+RETURN = r"""
+devices:
+  description: The enrolled devices, by address.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    address: {description: The PCI address., type: str}
+    identity: {description: "Its ids, and its serial number if it has one.", type: str}
+    owner: {description: V(nova) or V(libvirt)., type: str}
+    provider: {description: "Its provider's name, or null.", type: str}
+    steps: {description: The methods that scrub it., type: list, elements: str}
+    baseline: {description: The firmware evidence that it must match., type: dict}
+    state:
+      description: V(dirty), V(scrubbing), V(clean), V(assigned), V(quarantined), or V(lost) if the ledger lacks it.
+      type: str
+    reason: {description: How it came to that state., type: str}
+    tenant: {description: "The UUID of the domain that has touched it since its last scrub, or null.", type: str}
+    held: {description: Whether it is held for maintenance., type: bool}
+    open: {description: Whether the service has offered it to tenants., type: bool}
+    waiting: {description: "What the service is waiting for, or null.", type: str}
+    certificates: {description: "Its scrubs, newest first.", type: list, elements: dict}
+    history: {description: "Its changes of state, newest first.", type: list, elements: dict}
+"""
+
+from ..module_utils.ansible_module import Options, Result, run
+from ..module_utils.scrub.report import report
+
+ARGUMENT_SPEC = {"records": {"type": "int", "default": 5}}
+
+
+def execute(options: Options, check_mode: bool) -> Result:
+    return {"changed": False, "devices": report(options["records"])}
+
+
+def main() -> None:
+    run(ARGUMENT_SPEC, execute)
+
+
+if __name__ == "__main__":
+    main()

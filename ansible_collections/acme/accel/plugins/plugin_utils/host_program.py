@@ -1,0 +1,42 @@
+"""Packs module_utils into the one program that a host runs, so that hook, service and modules are the same code."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+_SOURCE = Path(__file__).parents[1] / "module_utils"
+_PATTERNS = (
+    "errors.py",
+    "values.py",
+    "waiting.py",
+    "files.py",
+    "commands.py",
+    "cloud/*.py",
+    "pci/*.py",
+    "scrub/**/*.py",
+)
+_PACKAGE = "acme_accel"
+
+
+def sources() -> dict[str, bytes]:
+    files = {
+        f"{_PACKAGE}/{path.relative_to(_SOURCE)}": path.read_bytes()
+        for pattern in _PATTERNS
+        for path in _SOURCE.glob(pattern)
+    }
+    for name in list(files):
+        files.setdefault(f"{Path(name).parent}/__init__.py", b"")
+    return {**files, "__main__.py": f"from {_PACKAGE}.scrub.cli import main\n\nmain()\n".encode()}
+
+
+def pack(files: Mapping[str, bytes]) -> bytes:
+    """The same sources give the same bytes, so that an unchanged program is not installed again."""
+    program = io.BytesIO()
+    program.write(b"#!/usr/bin/python3 -I\n")
+    with zipfile.ZipFile(program, "a") as archive:
+        for name in sorted(files):
+            archive.writestr(zipfile.ZipInfo(name), files[name])
+    return program.getvalue()

@@ -1,0 +1,139 @@
+"""Checks a server's variables before anything is touched. No message repeats a password."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from ansible.module_utils.parsing.convert_bool import BOOLEANS
+
+from ..module_utils import consent
+from ..module_utils.ansible_module import BMC_OPTIONS
+from ..module_utils.bmc.addresses import BmcAddress, image_url
+from ..module_utils.declarations import resource_class, scrub_settings
+from ..module_utils.errors import AccelError, about
+from ..module_utils.pci.matching import Match
+from ..module_utils.values import mapping, optional_text, text, whole_number
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_RESERVED_TARGETS = ("os", "drives")
+_CARD_KEYS = ("name", "bmc", "image", "version", "serial", "ready")
+_DEVICE_KEYS = ("name", "match", "count", "owner", "scrub", "resource_class", "firmware")
+
+
+def name_in_trait(name: str) -> str:
+    return re.sub(r"[^A-Z0-9]+", "_", name.upper())
+
+
+def _bmc(value: object) -> None:
+    bmc = mapping(value, BMC_OPTIONS, required=["address"])
+    BmcAddress.parse(bmc["address"])
+    for key in bmc.keys() & {"username", "password", "ca_path"}:
+        text(bmc[key], key)
+    if str(bmc.get("validate_certs", True)).lower() not in BOOLEANS:
+        raise AccelError("validate_certs is neither true nor false", "Correct it.")
+    whole_number(bmc.get("timeout", 1), "timeout")
+
+
+def _ready(value: object) -> None:
+    ready = mapping(value, ("host", "port"), required=["host"])
+    text(ready["host"], "host")
+    if whole_number(ready.get("port", 22), "port") > 65535:
+        raise AccelError("port is above 65535", "Correct it.")
+
+
+def _card(value: object) -> None:
+    card = mapping(value, _CARD_KEYS, required=["name", "bmc"])
+    if card["name"] in _RESERVED_TARGETS:
+        raise AccelError("consent uses this name for the server's own disks", "Rename the card.")
+    with about("bmc"):
+        _bmc(card["bmc"])
+    image_url(card.get("image"), ("http", "https"))
+    optional_text(card.get("version"), "version")
+    optional_text(card.get("serial"), "serial")
+    if card.get("ready") is not None:
+        with about("ready"):
+            _ready(card["ready"])
+
+
+def _device(value: object) -> None:
+    device = mapping(value, _DEVICE_KEYS, required=["name", "match"])
+    with about("match"):
+        if device["match"] == {}:
+            raise AccelError("it is empty, and would take every accelerator and drive", "Say which to take.")
+        Match(device["match"])
+    scrub_settings(device)
+    if device.get("count") is not None:
+        whole_number(device["count"], "count")
+    if device.get("resource_class") is not None:
+        resource_class(device["resource_class"])
+
+
+def _named_list(check: Callable[[object], None]) -> Callable[[object], None]:
+    def check_all(value: object) -> None:
+        if not isinstance(value, list):
+            raise AccelError("this is not a list", "Start each entry with '- name:'.")
+        names: set[str] = set()
+        for position, item in enumerate(value, start=1):
+            name = item.get("name") if isinstance(item, Mapping) else None
+            with about(name if isinstance(name, str) else f"entry {position}"):
+                check(item)
+                if text(name, "name") != name or not _NAME.fullmatch(name):
+                    raise AccelError("this cannot be a name", "Use up to 64 letters, digits, '_', '.' and '-'.")
+                if name_in_trait(name) in names:
+                    raise AccelError("the name is used twice", "Give each entry a name of its own.")
+                names.add(name_in_trait(name))
+
+    return check_all
+
+
+def _cloud(value: object) -> None:
+    if not isinstance(value, Mapping):
+        text(value, "it")
+
+
+VARIABLES: dict[str, Callable[[Any], object]] = {
+    "accel_bmc": _bmc,
+    "accel_image": image_url,
+    "accel_ready": _ready,
+    "accel_nested": _named_list(_card),
+    "accel_devices": _named_list(_device),
+    "accel_cloud": _cloud,
+    "accel_scrub_cloud": _cloud,
+    "accel_hypervisor": lambda value: text(value, "it"),
+    "accel_nova_config_dir": lambda value: text(value, "it"),
+    "accel_nova_service": lambda value: text(value, "it"),
+    "accel_boot_timeout": lambda value: whole_number(value, "it"),
+    "accel_install_timeout": lambda value: whole_number(value, "it"),
+    "accel_interrupt": lambda value: consent.parse(consent.INTERRUPT, value),
+    "accel_erase": lambda value: consent.parse(consent.ERASE, value),
+    "accel_reinstall": lambda value: consent.parse(consent.REINSTALL, value),
+}
+
+
+def _misspellings(names: Iterable[str]) -> list[str]:
+    """Only near misses: operators may have accel_ variables of their own."""
+    ours = [name.removeprefix("accel_") for name in VARIABLES]
+    return [
+        f"{name} is not a variable of acme.accel. Did you mean accel_{likely}?"
+        for name in names
+        if name not in VARIABLES
+        for likely in difflib.get_close_matches(name.removeprefix("accel_"), ours, n=1, cutoff=0.8)
+    ]
+
+
+def find_problems(variables: Mapping[str, Any]) -> list[str]:
+    problems = _misspellings(variables)
+    given = {name: variables[name] for name in VARIABLES if name in variables and variables[name] not in (None, "")}
+    for name, value in given.items():
+        try:
+            with about(name):
+                VARIABLES[name](value)
+        except AccelError as error:
+            problems.append(str(error))
+    for name in ("accel_nested", "accel_image"):
+        if given.get(name) and "accel_bmc" not in given:
+            problems.append(f"{name} needs the server's own BMC. Add accel_bmc.")
+    return problems

@@ -1,0 +1,48 @@
+"""Joins what the inventory declares to what the host has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..module_utils.cloud.providers import ALIAS_TRAIT
+from ..module_utils.declarations import resource_class, scrub_settings
+from ..module_utils.scrub.lifecycle import NOVA
+from .inventory import name_in_trait
+
+
+def _declared(device: Mapping[str, Any], declaration: Mapping[str, Any]) -> dict[str, Any]:
+    settings = scrub_settings(declaration)
+    return {
+        **device,
+        "name": declaration["name"],
+        "owner": settings["owner"] or NOVA,
+        "scrub": settings["scrub"],
+        "firmware": settings["firmware"] or "checked",
+        "resource_class": resource_class(declaration.get("resource_class") or device["resource_class"]),
+        # So that an alias gets its own entry's devices, even where another entry has the same model.
+        "traits": [*device["traits"], ALIAS_TRAIT + name_in_trait(declaration["name"])],
+    }
+
+
+def select(declarations: Sequence[Mapping[str, Any]], found: Sequence[Sequence[Mapping[str, Any]]]) -> dict[str, Any]:
+    """`found` has, for each declaration, the devices that its match found."""
+    devices: dict[str, dict[str, Any]] = {}
+    problems = []
+    for declaration, matches in zip(declarations, found):
+        name, count = declaration["name"], declaration.get("count")
+        if not matches:
+            problems.append(f"{name}: its match finds no device. List them with acme.accel.pci_info.")
+        elif count is not None and int(count) != len(matches):
+            addresses = ", ".join(device["address"] for device in matches)
+            problems.append(
+                f"{name}: count is {count}, but its match finds {addresses}. Check the cards, or correct it."
+            )
+        for device in matches:
+            address = device["address"]
+            if address in devices:
+                problems.append(
+                    f"{address} is matched by both {devices[address]['name']} and {name}. Narrow one match."
+                )
+            devices[address] = _declared(device, declaration)
+    return {"devices": [devices[address] for address in sorted(devices)], "problems": problems}

@@ -1,0 +1,16 @@
+---
+- name: Find the compute node in Placement
+  acme.accel.placement_info:
+    cloud: "{{ accel_cloud }}"
+    hypervisor: "{{ __compute_node_name }}"
+  delegate_to: localhost
+  become: false
+  register: compute_node_tree
+  when: compute_node_uses_nova
+
+- name: Say what another tool must deploy first
+  ansible.builtin.debug:
+    msg: >-
+      {{ inventory_hostname }} has no {{ __compute_node_missing | join(' and no ') }}, so its devices are not offered
+      to tenants yet. Deploy that, and run acme.accel.site again.
+  when: discovery_devices is defined and not compute_node_ready

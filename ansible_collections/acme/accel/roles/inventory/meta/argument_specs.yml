@@ -1,0 +1,14 @@
+---
+argument_specs:
+  main:
+    short_description: Check a server's variables before anything is touched
+    options:
+      accel_interrupt:
+        description: The running servers that this run may restart, as a list or separated by commas. Globs are allowed.
+        type: raw
+      accel_erase:
+        description: The targets that this run may install when they do not answer, each as C(SERVER:os) or C(SERVER:CARD).
+        type: raw
+      accel_reinstall:
+        description: The targets that this run installs even though they answer, in the same form.
+        type: raw

@@ -1,0 +1,8 @@
+---
+argument_specs:
+  main:
+    short_description: Install the libvirt hook and the scrub service, and enrol, scrub and open each device
+    options:
+      accel_scrub_cloud:
+        description: The scrub service's own, narrow entry of C(clouds.yaml). Devices that Nova owns need it.
+        type: raw

@@ -1,0 +1,43 @@
+---
+- name: Protect the devices
+  when: compute_node_ready
+  become: true
+  block:
+    - name: Give the service its way to Placement
+      ansible.builtin.import_tasks: credential.yml
+      when: compute_node_nova_devices | length > 0
+
+    # The program first: a hook without it would refuse every domain.
+    - name: Install accel-scrub
+      ansible.builtin.copy:
+        src: "{{ lookup('acme.accel.host_program') }}"
+        dest: /usr/local/sbin/accel-scrub
+        mode: "0755"
+      diff: false
+
+    - name: Install the libvirt hook
+      ansible.builtin.copy:
+        src: acme-accel
+        dest: /etc/libvirt/hooks/qemu.d/
+        mode: "0755"
+
+    - name: Install the scrub service
+      ansible.builtin.copy:
+        src: accel-scrub.service
+        dest: /etc/systemd/system/
+        mode: "0644"
+      register: protect_unit
+
+    # It restarts itself, between scrubs, when any of these files changes.
+    - name: Run the scrub service
+      ansible.builtin.systemd_service:
+        name: accel-scrub
+        state: started
+        enabled: true
+        daemon_reload: "{{ not ansible_check_mode }}"
+      when: not (ansible_check_mode and protect_unit is changed)
+
+    - name: Enrol the devices, and wait until they are scrubbed and open
+      acme.accel.scrub:
+        devices: "{{ discovery_devices }}"
+        hypervisor: "{{ compute_node_tree.hypervisor | default(omit) }}"

@@ -1,0 +1,24 @@
+---
+argument_specs:
+  main:
+    short_description: Bring up a server's cards over Redfish, and then its operating system
+    options:
+      accel_bmc:
+        description: The server's BMC, with the connection options of M(acme.accel.bmc_info). Without it, the role does nothing.
+        type: dict
+      accel_image:
+        description: The URL of an unattended installer. Leave it out where something else installs the OS.
+        type: str
+      accel_ready:
+        description: The C(host) and C(port) that answer once the OS is up. The default is the server's SSH address.
+        type: dict
+      accel_nested:
+        description: The cards, each with C(name) and C(bmc), and optionally C(image), C(version), C(serial) and C(ready).
+        type: list
+        elements: dict
+      accel_boot_timeout:
+        description: Seconds that a boot of the server or of a card may take.
+        type: int
+      accel_install_timeout:
+        description: Seconds that an install may take.
+        type: int

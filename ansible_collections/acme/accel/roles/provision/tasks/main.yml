@@ -1,0 +1,61 @@
+---
+- name: Provision out of band
+  when: accel_bmc | default({}, true) | length > 0
+  delegate_to: localhost
+  become: false
+  module_defaults:
+    acme.accel.bmc_info: &server_bmc
+      address: "{{ accel_bmc.address }}"
+      username: "{{ accel_bmc.username | default(omit) }}"
+      password: "{{ accel_bmc.password | default(omit) }}"
+      ca_path: "{{ accel_bmc.ca_path | default(omit) }}"
+      validate_certs: "{{ accel_bmc.validate_certs | default(omit) }}"
+      timeout: "{{ accel_bmc.timeout | default(omit) }}"
+    acme.accel.bmc_server:
+      <<:
+        - *server_bmc
+        - &run
+          server: "{{ inventory_hostname }}"
+          interrupt: "{{ accel_interrupt | default([], true) }}"
+          erase: "{{ accel_erase | default([], true) }}"
+          reinstall: "{{ accel_reinstall | default([], true) }}"
+          held: "{{ __provision_held }}"
+          boot_timeout: "{{ accel_boot_timeout | default(omit, true) }}"
+          install_timeout: "{{ accel_install_timeout | default(omit, true) }}"
+    acme.accel.nested_device:
+      <<: *run
+      address: "{{ __provision_card.bmc.address }}"
+      username: "{{ __provision_card.bmc.username | default(omit) }}"
+      password: "{{ __provision_card.bmc.password | default(omit) }}"
+      ca_path: "{{ __provision_card.bmc.ca_path | default(omit) }}"
+      validate_certs: "{{ __provision_card.bmc.validate_certs | default(omit) }}"
+      timeout: "{{ __provision_card.bmc.timeout | default(omit) }}"
+      name: "{{ item }}"
+      version: "{{ __provision_card.version | default(omit, true) }}"
+      serial: "{{ __provision_card.serial | default(omit, true) }}"
+      ready: "{{ __provision_card.ready | default(omit, true) }}"
+  block:
+    - name: Give the cards power, without starting an OS
+      acme.accel.bmc_server:
+        state: powered
+      register: provision_power
+      when: __provision_names | length > 0
+
+    # In check mode a server that is off stays off, and its cards cannot be asked.
+    - name: Bring up the cards
+      ansible.builtin.import_tasks: cards.yml
+      when:
+        - __provision_names | length > 0
+        - not (ansible_check_mode and provision_power is changed)
+
+    - name: Boot the server, installing it if that is needed and allowed
+      acme.accel.bmc_server:
+        state: running
+        image: "{{ accel_image | default(omit, true) }}"
+        ready: "{{ accel_ready | default(__provision_ssh, true) }}"
+      register: provision_boot
+
+    - name: Check the cards again, because starting a server can restart them
+      acme.accel.nested_device:
+      loop: "{{ __provision_names }}"
+      when: provision_boot is changed and not ansible_check_mode
