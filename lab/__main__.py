@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from lab import background, demo
-from lab.environment import PROJECT
 from lab.errors import LabError
+from lab.playbooks import PROJECT
 from lab.redfish.world import FAULTS, World
 
 WELCOME = """\

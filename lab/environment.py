@@ -1,11 +1,8 @@
 """The whole lab: simulated BMCs around a real guest, and Placement."""
 
 import json
-import os
 import shlex
-import subprocess
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,25 +11,10 @@ from lab.guest.image import ensure_image
 from lab.guest.machine import Guest
 from lab.guest.nova_standin import Placement
 from lab.placement import GATE, cloud, run_placement
+from lab.playbooks import PROJECT, Run, run_playbook
 from lab.redfish.machine import Machine, simulate
 
-PROJECT = Path(__file__).parents[1]
 INVENTORY = PROJECT / "inventories/lab"
-
-
-def ansible_environment(directory: Path) -> dict[str, str]:
-    return {
-        **os.environ,
-        "ACCEL_LAB_DIR": str(directory),
-        "ANSIBLE_CONFIG": str(PROJECT / "ansible.cfg"),
-        "ANSIBLE_COLLECTIONS_PATH": str(PROJECT),
-        "ANSIBLE_NOCOLOR": "1",
-    }
-
-
-def playbook_command(playbook: str, inventory: Path, *arguments: str) -> list[str]:
-    program = Path(sys.executable).with_name("ansible-playbook")
-    return [str(program), "-i", str(inventory), f"acme.accel.{playbook}", *arguments]
 
 
 @dataclass
@@ -42,15 +24,8 @@ class Lab:
     placement: Placement
     guest: Guest
 
-    def playbook(self, name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            playbook_command(name, INVENTORY, *arguments),
-            env=ansible_environment(self.directory),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
+    def playbook(self, name: str, *arguments: str, on_line: Callable[[str], None] | None = None) -> Run:
+        return run_playbook(self.directory, INVENTORY, name, *arguments, on_line=on_line)
 
 
 @contextmanager

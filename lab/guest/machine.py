@@ -30,6 +30,7 @@ class Guest:
         self.ssh_port = free_port()
         # The lab's own way in. The port in the inventory opens only once the guest is ready.
         self.shell = Shell(image, free_port())
+        self.is_ready = False
         self._image = image
         self._placement_url = placement_url
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -49,6 +50,7 @@ class Guest:
 
     def stop(self) -> None:
         with self._lock:
+            self.is_ready = False
             while self._processes:
                 end(self._processes.pop())
 
@@ -63,6 +65,7 @@ class Guest:
             self._forward_placement(machine)
             self._deploy_nova()
             self._monitor(f"hostfwd_add net tcp:127.0.0.1:{self.ssh_port}-{qemu.ADDRESS}:22")
+            self.is_ready = True
         except (LabError, OSError) as error:
             if machine in self._processes:
                 print(f"The guest did not come up: {error}", file=sys.stderr)

@@ -85,9 +85,10 @@ class Placement:
         self.put(provider, "traits", traits)
         return provider
 
-    def candidates(self, resource_class: str, traits: str = "COMPUTE_MANAGED_PCI_DEVICE") -> list[str]:
+    def candidates(self, resource_class: str, traits: str = "") -> list[str]:
         """The providers that the scheduler could give to a new server."""
-        found = self.call("GET", f"/allocation_candidates?resources1={resource_class}:1&required1={traits}")
+        required = f"&required1={traits}" if traits else ""
+        found = self.call("GET", f"/allocation_candidates?resources1={resource_class}:1{required}")
         return [request["mappings"]["1"][0] for request in found["allocation_requests"]]
 
     def claim(self, provider: str, consumer: str) -> None:

@@ -23,14 +23,18 @@ def memory_file(directory: Path, address: str) -> Path:
     return directory / f"accelerator{ACCELERATORS.index(address)}.memory"
 
 
+def is_zeroed(directory: Path, address: str) -> bool:
+    return memory_file(directory, address).read_bytes() == bytes(MEMORY_MIB << 20)
+
+
 def rom_file(directory: Path, address: str) -> Path:
     return memory_file(directory, address).with_suffix(".rom")
 
 
 def make_devices(directory: Path) -> None:
     for address in ACCELERATORS:
-        with memory_file(directory, address).open("wb") as memory:
-            memory.truncate(MEMORY_MIB << 20)
+        # Nobody knows what a card holds when it arrives.
+        memory_file(directory, address).write_bytes(b"left by someone\n" * (MEMORY_MIB << 16))
         shutil.copyfile(OPTION_ROM, rom_file(directory, address))
     with (directory / "nvme.raw").open("wb") as drive:
         drive.truncate(32 << 20)

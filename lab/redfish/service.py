@@ -117,7 +117,8 @@ class Service:
             return self._log_in(_parse(raw_body))
         if (method, path) not in (("GET", ROOT), ("GET", "/redfish")):
             self._authenticate(headers)
-        if method == "DELETE" and self.sessions.pop(path, None):
+        if method == "DELETE" and path in self.sessions:
+            del self.sessions[path]
             return Reply(204)
 
         document = (self._common_documents() | self.documents()).get(path)
@@ -174,8 +175,8 @@ class Service:
             RedfishVersion="1.17.0",
             Links={"Sessions": link(SESSIONS)},
             **{name: link(f"{ROOT}/{name}") for name in ("Systems", "Chassis", "Managers", "SessionService")},
-            **self.root_properties,
         )
+        documents[ROOT] |= self.root_properties
         documents |= resource(f"{ROOT}/SessionService", "SessionService.v1_1_8", Sessions=link(SESSIONS))
         documents |= collection(SESSIONS, "Session", self.sessions)
         for path in self.sessions:

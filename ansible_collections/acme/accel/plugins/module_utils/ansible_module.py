@@ -6,11 +6,11 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
 from ansible.module_utils.basic import AnsibleModule, env_fallback, missing_required_lib
 
 from .errors import AccelError, about
+from .values import credentials_in
 
 Options = dict[str, Any]
 Result = dict[str, Any]
@@ -48,9 +48,8 @@ def _secrets(value: object, key: str = "") -> Iterator[str]:
             yield from _secrets(inner, str(inner_key))
     elif value and key.endswith(_SECRET_KEY_ENDINGS):
         yield str(value)
-    elif isinstance(value, str) and "@" in value and key in ("address", "image"):
-        credentials = urlsplit(value if "//" in value else f"//{value}").netloc.rpartition("@")[0]
-        yield from filter(None, [credentials])
+    elif isinstance(value, str) and key in ("address", "image"):
+        yield from filter(None, [credentials_in(value)])
 
 
 class _Module(AnsibleModule):  # type: ignore[misc]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -58,3 +59,9 @@ def mapping(value: object, known: Collection[str], required: Collection[str] = (
         if value.get(key) is None:
             raise AccelError(f"'{key}' is missing", "Add it.")
     return dict(value)
+
+
+def credentials_in(url: str) -> str | None:
+    """Not by urlsplit, which takes a slash in a password for the start of the path."""
+    found = re.match(r"(?:[\w+-]+://)?((?:[^/@]*:(?!//|\d+/).*|[^/@]+))@", url.strip())
+    return found[1] if found else None

@@ -28,7 +28,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 system:
-  description: The system, with its C(path), C(manufacturer), C(model), C(serial), C(power), C(boot_progress) and C(health).
+  description: Its C(path), C(manufacturer), C(model), C(serial), C(power), C(boot_progress) and C(health).
   returned: success
   type: dict
 devices:

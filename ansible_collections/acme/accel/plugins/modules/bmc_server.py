@@ -58,6 +58,10 @@ stage:
   description: V(off), V(self-test), V(setup), V(os), or V(unknown) for a server that is on and may run an OS.
   returned: success
   type: str
+step:
+  description: What it took, in words; V(keep) if nothing.
+  returned: with O(state=running)
+  type: str
 answers:
   description: Whether the OS that is to stay answers. It can be false only in check mode.
   returned: with O(state=running)

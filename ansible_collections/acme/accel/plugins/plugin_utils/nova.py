@@ -35,7 +35,7 @@ def pci_settings(devices: Sequence[Mapping[str, Any]], classes: Mapping[str, str
         }
         if aliases.setdefault(device["name"], alias) != alias:
             raise AccelError(
-                f"{device['name']}: its devices differ in class or in SR-IOV, and Nova allows an alias only one of each",
+                f"{device['name']}: its devices differ in class or in SR-IOV, which one alias cannot",
                 "Split the entry in two.",
             )
     return {"device_spec": specs, "alias": list(aliases.values())}

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from ..errors import AccelError
-from ..values import text
+from ..values import credentials_in, text
 
 # Plain HTTP or HTTPS, and the forms that a Metal3 BareMetalHost uses.
 _SCHEME = re.compile(r"(https?)|(?:redfish|(?:redfish|idrac|ilo5)-(?:redfish|virtualmedia|uefihttp))(?:\+(https?))?")
@@ -20,7 +20,7 @@ _PROBE_TIMEOUT = 5
 
 
 def _split(url: str, name: str) -> SplitResult:
-    if "@" in url.partition("://")[2].partition("/")[0]:
+    if credentials_in(url):
         raise AccelError(f"{name} holds credentials, which would be logged", "Take them out of it.")
     try:
         parts = urlsplit(url)

@@ -65,15 +65,18 @@ def decide(state: CardState, answers: bool, wanted: WantedCard, consent: Consent
     return Step.INSTALL
 
 
-def check_pairing(serial: str | None, wanted: WantedCard) -> None:
-    """A typo in a BMC's address must not reflash a neighbour's card."""
+def require_proof_of_place(serial: str | None, wanted: WantedCard) -> None:
     if not wanted.serial and not wanted.fitted:
         raise AccelError(
             f"the server's BMC lists no cards, so nothing proves that card {serial} is in it",
             "Check the card's label, and give its `serial` in the inventory.",
         )
+
+
+def check_pairing(serial: str | None, wanted: WantedCard) -> None:
+    """A typo in a BMC's address must not reflash a neighbour's card, or let its health stand for ours."""
     for source, serials in (("the inventory has", [wanted.serial]), ("the server holds", wanted.fitted)):
-        known = [each.upper() for each in serials if each]
+        known = [each.strip().upper() for each in serials if each]
         if known and (serial or "").upper() not in known:
             raise AccelError(
                 f"this BMC belongs to card {serial}, but {source} {', '.join(known)}", "Correct the card's BMC address."
@@ -86,6 +89,7 @@ class Card:
         self._wanted = wanted
         self._consent = consent
         self._task = wanted.task
+        self._seen_down = False
         self._unreachable: UnreachableError | None = None
         self._family: Family | None = None
         self._state: CardState | None = None
@@ -96,13 +100,14 @@ class Card:
         wait_for(self._has_settled, wanted.boot_timeout)
         family, before = self._last_reading()
         answers = wanted.probe.answers() if wanted.probe else before.booted
+        check_pairing(before.serial, wanted)
         step = decide(before, answers, wanted, self._consent)
         if step is Step.INSTALL:
-            check_pairing(before.serial, wanted)
+            require_proof_of_place(before.serial, wanted)
             if wanted.probe and not before.version:
                 wanted.probe.require_resolvable()
             if not check_mode:
-                self._task = family.install()
+                self._task, self._seen_down = family.install(), False
 
         ready = step is Step.KEEP and self._obstacle(before) is None
         if step is Step.KEEP and not ready:
@@ -130,6 +135,7 @@ class Card:
         except UnreachableError as error:
             self._unreachable = error
             return None
+        self._seen_down |= not self._state.booted
         if self._state.failure:
             raise AccelError(f"its update failed: {self._state.failure}", "Check the image, and run again.")
         return self._state
@@ -148,6 +154,9 @@ class Card:
     def _obstacle(self, state: CardState) -> str | None:
         if state.transferring or not state.booted:
             return f"it has not finished booting (its BMC says {state.progress})"
+        # After a reinstall the version is no proof, because the old OS had it too.
+        if self._task and self._consent.allows(REINSTALL) and state.installing and not self._seen_down:
+            return "it has not restarted since its update"
         if not has_version(state, self._wanted):
             return f"it reports {state.version or 'no version'}, not {self._wanted.version or 'the image'}"
         if not state.healthy:

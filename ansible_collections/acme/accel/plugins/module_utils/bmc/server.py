@@ -100,15 +100,16 @@ class Server:
             self._require_interrupt()
         if step is Step.KEEP or self._check_mode:
             result = self._result(step is not Step.KEEP, Stage.OS, step=step.value)
-            return {**result, "answers": step in (Step.KEEP, Step.TIDY)}
+            return {**result, "step": step.value, "answers": step in (Step.KEEP, Step.TIDY)}
 
         if step is Step.INSTALL:
-            self._install(probe)
+            self._reinstall(probe)
         elif step in (Step.JOIN, Step.TIDY):
             self._finish_install(probe)
         else:
             self._boot_from_disk(probe, inserted)
-        return {**self._result(True, Stage.OS, step=(Step.INSTALL if self._installed else step).value), "answers": True}
+        done = (Step.INSTALL if self._installed else step).value
+        return {**self._result(True, Stage.OS, step=done), "step": done, "answers": True}
 
     def _power_off(self, gently: bool) -> None:
         for kind in ("GracefulShutdown", "ForceOff") if gently else ("ForceOff",):
@@ -139,7 +140,7 @@ class Server:
                 self._power_off(gently=True)
             self._system.boot_once_from(None)
             raise AccelError(
-                "it did not stop in firmware setup, so it was left off: no OS may run before the cards do",
+                "it did not stop in firmware setup, so it was turned off",
                 "Clear the BMC's pending jobs or restart it, and run again.",
                 changed=True,
             )
@@ -163,12 +164,22 @@ class Server:
             self._consent.require([INTERRUPT, ERASE], f"{cause}, which does not prove it empty", condition)
         raise AccelError(cause, "Check its console and the address, or set accel_image to install it.")
 
+    def _reinstall(self, probe: Probe) -> None:
+        # By way of setup, which shows that the BMC obeys an override: the old OS would pass for a new one.
+        if self._stage is not Stage.SETUP:
+            self._enter_setup()
+        if probe.answers():
+            raise AccelError(
+                f"{probe} answers while this BMC's server is in firmware setup, so nothing was installed",
+                "Check that the BMC and that address are the same server's.",
+                changed=True,
+            )
+        self._install(probe)
+
     def _install(self, probe: Probe) -> None:
         try:
             self._system.load_media(self._wanted.image)
             self._start("Cd")
-            if not wait_for(lambda: not probe.answers(), self._wanted.boot_timeout):
-                raise AccelError(f"{probe} still answers after a reset", "Check that the BMC is this server's.")
         except AccelError:
             self._put_installer_away()
             raise

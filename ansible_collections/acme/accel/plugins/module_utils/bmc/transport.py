@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -37,7 +38,8 @@ class OneOrigin(HTTPAdapter):
             )
         deadline = time.monotonic() + self._timeout
         response = super().send(request, *args, **kwargs)
-        with response:
+        # sushy asks the BMC to close each connection, and a BMC may do so without saying it. So reuse none.
+        with closing(self), response:
             response._content = self._read(response, deadline)
             response._content_consumed = True  # type: ignore[attr-defined]
         return response

@@ -43,7 +43,7 @@ def connect(settings: Mapping[str, Any]) -> Placement:
     """Needs keystoneauth alone, so that hosts can do without openstacksdk."""
     from keystoneauth1 import adapter, loading, session
 
-    auth = loading.get_plugin_loader(settings["auth_type"]).load_from_options(**settings["auth"])
+    auth: Any = loading.get_plugin_loader(settings["auth_type"]).load_from_options(**settings["auth"])
     client = session.Session(auth, verify=settings["verify"], cert=settings["cert"], timeout=TIMEOUT)
     endpoint = {key: settings[key] for key in ("interface", "region_name", "endpoint_override")}
     return Placement(adapter.Adapter(client, service_type="placement", **endpoint))

@@ -80,8 +80,10 @@ class Guards:
             yield "is the boot console"
         if (function.attribute("sriov_numvfs") or "0") != "0":
             yield "has live virtual functions"
-        if function.on_vfio:
-            return
+        if not function.on_vfio:
+            yield from self._uses_through_driver(function)
+
+    def _uses_through_driver(self, function: Function) -> Iterator[str]:
         nodes = _nvidia_nodes(function)
         for child in self._children(function):
             if child.subsystem == "block" and child.device_type == "disk":

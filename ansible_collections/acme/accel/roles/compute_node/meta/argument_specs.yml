@@ -2,6 +2,8 @@
 argument_specs:
   main:
     short_description: Find out whether libvirt and Nova are deployed on a host
+    description:
+      - Where either is missing, says so, and the roles that depend on it do nothing.
     options:
       accel_cloud:
         description: An entry of C(clouds.yaml), by name or as a dictionary. It never leaves the controller.

@@ -2,6 +2,8 @@
 argument_specs:
   main:
     short_description: Find the devices that the inventory declares
+    description:
+      - Installs pyudev, and fails unless each entry of O(accel_devices) finds what it expects. The roles that work on hosts depend on it.
     options:
       accel_devices:
         description:

@@ -11,7 +11,7 @@
         - name: Wait for a server that has just booted
           ansible.builtin.wait_for_connection:
             timeout: "{{ accel_boot_timeout | default(900, true) }}"
-          when: provision_boot.changed | default(false)
+          when: provision_boot.step | default("keep") != "keep"
 
         - name: Read the host's name and package manager
           ansible.builtin.setup:

@@ -2,6 +2,8 @@
 argument_specs:
   main:
     short_description: Check a server's variables before anything is touched
+    description:
+      - Fails a server whose C(accel_) variables have a misspelt key or a value that cannot be used. The other roles depend on it.
     options:
       accel_interrupt:
         description: The running servers that this run may restart, as a list or separated by commas. Globs are allowed.

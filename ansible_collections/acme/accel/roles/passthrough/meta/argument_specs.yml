@@ -2,6 +2,8 @@
 argument_specs:
   main:
     short_description: Bind the declared devices to vfio-pci
+    description:
+      - Changes nothing if the host is using any of them.
     options:
       accel_devices:
         description:

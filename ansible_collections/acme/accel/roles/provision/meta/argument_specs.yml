@@ -2,6 +2,8 @@
 argument_specs:
   main:
     short_description: Bring up a server's cards over Redfish, and then its operating system
+    description:
+      - Runs on the controller. Use it in a play with the C(host_pinned) strategy, so that no server waits for another.
     options:
       accel_bmc:
         description: The server's BMC, with the connection options of M(acme.accel.bmc_info). Without it, the role does nothing.

@@ -2,6 +2,8 @@
 argument_specs:
   main:
     short_description: Make closed providers in Placement, and have Nova adopt them
+    description:
+      - Writes a drop-in for nova-compute, and restarts that when the drop-in changes or a provider is not adopted.
     options:
       accel_cloud:
         description: An entry of C(clouds.yaml), by name or as a dictionary. It never leaves the controller.

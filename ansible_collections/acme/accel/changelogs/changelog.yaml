@@ -1,0 +1,63 @@
+---
+ancestor: null
+releases:
+  0.1.0:
+    changes:
+      release_summary: The first release, with the playbooks ``site``, ``provision``,
+        ``passthrough``, ``register`` and ``protect``. The ledger and the certificates
+        have format 1.
+    fragments:
+      - first.yml
+    modules:
+      - description: Read a server and its accelerators from its BMC
+        name: bmc_info
+        namespace: ''
+      - description: Power a server, hold it in firmware setup, or boot and install
+          its OS
+        name: bmc_server
+        namespace: ''
+      - description: Register a host's devices in Placement, closed
+        name: device_providers
+        namespace: ''
+      - description: Bring a card with its own BMC to a version, and wait until it
+          is healthy
+        name: nested_device
+        namespace: ''
+      - description: List a host's accelerators
+        name: pci_info
+        namespace: ''
+      - description: Read a host's device providers from Placement
+        name: placement_info
+        namespace: ''
+      - description: Enrol, scrub, hold or rebaseline a host's devices
+        name: scrub
+        namespace: ''
+      - description: Read the states and certificates of a host's devices
+        name: scrub_info
+        namespace: ''
+      - description: Bind devices to vfio\-pci, by address
+        name: vfio_binding
+        namespace: ''
+    plugins:
+      filter:
+        - description: Say which flags would give the consent that tasks lacked
+          name: consent_flags
+          namespace: null
+        - description: Check a server's variables
+          name: inventory_problems
+          namespace: null
+        - description: Work out Nova's PCI settings
+          name: nova_pci
+          namespace: null
+        - description: Join declarations to the devices that they match
+          name: select_devices
+          namespace: null
+      lookup:
+        - description: Resolve the scrub service's Placement credential
+          name: host_credential
+          namespace: null
+        - description: Build the program that is both the libvirt hook and the scrub
+            service
+          name: host_program
+          namespace: null
+    release_date: '2026-12-31'

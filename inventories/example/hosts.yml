@@ -1,0 +1,41 @@
+---
+# Copy this, and keep what you need: a stage with nothing declared is skipped. docs/inventory.md has every key.
+accel_servers:
+  hosts:
+    # A server with a DPU. The DPU is installed and healthy before the server's OS starts.
+    gpu01:
+      ansible_host: gpu01.example.org
+      accel_bmc:
+        address: gpu01-bmc.example.org
+        username: root
+        password: "{{ vault_bmc_password }}"
+        ca_path: /etc/pki/bmc-ca.pem
+      # An unattended installer. It runs only with -e accel_erase=gpu01:os.
+      accel_image: https://images.example.org/compute.iso
+      accel_nested:
+        - name: dpu0
+          bmc:
+            address: gpu01-dpu0.example.org
+            username: root
+            password: "{{ vault_dpu_password }}"
+            ca_path: /etc/pki/bmc-ca.pem
+          image: http://images.example.org/bf-bundle-2.9.0.bfb
+          version: bf-bundle-2.9.0-90_24.10_ubuntu-22.04_prod
+
+    # A server that something else has installed.
+    gpu02:
+      ansible_host: gpu02.example.org
+
+  vars:
+    # Entries of clouds.yaml. The first stays on the controller; the second is copied to each host.
+    accel_cloud: production
+    accel_scrub_cloud: accel-gate
+    accel_devices:
+      # The name is also the Nova alias. Quote ids and addresses, or YAML makes numbers of them.
+      - name: fpga
+        match: {kind: fpga, address: ["0000:3b:00.0", "0000:5e:00.0"]}
+        count: 2
+        # Right only if all of the card's memory is in its BARs: see docs/scrub.md.
+        scrub: [bar]
+        # Accept a card with no option ROM to compare.
+        firmware: unchecked

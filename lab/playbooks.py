@@ -1,0 +1,79 @@
+"""Runs the collection's playbooks as a user would."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+PROJECT = Path(__file__).parents[1]
+
+
+@dataclass
+class Run:
+    status: int
+    output: str
+
+    def recap(self, host: str = "gpu01") -> dict[str, int]:
+        line = re.search(rf"(?m)^{re.escape(host)} +: (ok=.*)$", self.output)
+        return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", line[1] if line else "")}
+
+
+def ansible_environment(directory: Path) -> dict[str, str]:
+    return {
+        **os.environ,
+        "ACCEL_LAB_DIR": str(directory),
+        "ANSIBLE_CONFIG": str(PROJECT / "ansible.cfg"),
+        "ANSIBLE_COLLECTIONS_PATH": str(PROJECT),
+        "ANSIBLE_NOCOLOR": "1",
+    }
+
+
+@contextmanager
+def start_playbook(directory: Path, inventory: Path, name: str, *arguments: str) -> Iterator[subprocess.Popen[str]]:
+    """On leaving, the run and its modules are killed if they have not ended."""
+    program = Path(sys.executable).with_name("ansible-playbook")
+    with subprocess.Popen(
+        [program, "-i", inventory, f"acme.accel.{name}", *arguments],
+        env=ansible_environment(directory),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                _kill_tree(process.pid)
+
+
+def _kill_tree(pid: int) -> None:
+    """Ansible's workers start sessions of their own, so a signal to the process group would miss them."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        parent.suspend()
+        for child in parent.children():
+            _kill_tree(child.pid)
+        parent.kill()
+
+
+def run_playbook(
+    directory: Path, inventory: Path, name: str, *arguments: str, on_line: Callable[[str], None] | None = None
+) -> Run:
+    lines = []
+    with start_playbook(directory, inventory, name, *arguments) as process:
+        assert process.stdout
+        for line in process.stdout:
+            lines.append(line)
+            if on_line:
+                on_line(line)
+        run = Run(process.wait(), "".join(lines))
+    with (directory / "ansible.log").open("a") as log:
+        log.write(run.output)
+    return run

@@ -1,0 +1,170 @@
+"""The main job on a real kernel, with real VFIO, libvirt and Placement. The tests share one guest, and run in order."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
+from lab import story
+from lab.environment import INVENTORY, run_lab
+from lab.guest import qemu
+from lab.placement import GATE
+from lab.playbooks import ansible_environment
+from lab.processes import wait_until
+from lab.redfish.bluefield import BUNDLE_VERSION
+from lab.story import DEVICE, SECRET
+
+pytestmark = pytest.mark.xdist_group("guest")
+
+SECOND = qemu.ACCELERATORS[1]
+ZEROS = [bytes(16)] * 2
+PROGRAM = "/usr/local/sbin/accel-scrub"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with run_lab(tmp_path_factory.mktemp("lab")) as lab:
+        yield lab, *story.first_run(lab, "-vvv", "--diff")
+
+
+@pytest.fixture
+def lab(site):
+    return site[0]
+
+
+def module(lab, name, **options):
+    command = [Path(sys.executable).with_name("ansible"), "-i", INVENTORY, "gpu01", "-m", f"acme.accel.{name}"]
+    subprocess.run(
+        [*command, "-a", json.dumps(options), "--tree", lab.directory / "results"],
+        env=ansible_environment(lab.directory),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    return json.loads((lab.directory / "results/gpu01").read_text())
+
+
+def status(lab, address=DEVICE):
+    return lab.guest.shell.run(f"accel-scrub status | grep {address}")
+
+
+def test_1_the_cards_are_installed_and_healthy_before_their_host_boots(site):
+    events = site[2].events
+    starts = [n for n, entry in enumerate(events) if entry["event"] in ("installer started", "os started")]
+    before = [(entry["part"], entry["event"], entry.get("version")) for entry in events[: starts[0]]]
+    assert {("dpu0", "running", BUNDLE_VERSION), ("dpu1", "running", BUNDLE_VERSION)} <= set(before)
+    assert [events[n]["health"] for n in starts] == ["OK", "OK"]
+
+
+def test_2_the_devices_are_on_vfio_and_closed_until_their_first_scrub(site):
+    first = site[2]
+    assert first.drivers == {DEVICE: "vfio-pci", SECOND: "vfio-pci"}
+    assert first.parents == {"gpu01_0000:01:00.0": "gpu01", "gpu01_0000:02:00.0": "gpu01"}
+    assert first.states == {DEVICE: ["closed", "open, zeroed"], SECOND: ["closed", "open, zeroed"]}
+
+
+def test_no_secret_is_shown_and_the_host_has_only_its_own(site):
+    lab, run, _ = site
+    assert [
+        secret for secret in (GATE, *(bmc["password"] for bmc in lab.machine.bmcs.values())) if secret in run.output
+    ] == []
+    assert lab.guest.shell.run("stat -c '%a %U' /etc/acme-accel/placement.json") == "600 root"
+    assert json.loads(lab.guest.shell.run("cat /etc/acme-accel/placement.json"))["auth"]["token"] == GATE
+
+
+def test_3_a_secret_survives_its_tenants_hard_reboot(lab):
+    assert story.boot(lab, "a", SECRET) == ZEROS
+    assert story.hard_reboot(lab, "a") == [SECRET, SECRET]
+
+
+def test_4_a_deleted_tenants_device_is_refused_until_it_is_scrubbed_unaided(lab):
+    deletion = story.delete(lab, "a", intruder="b")
+    assert "has not been scrubbed since its last tenant" in deletion.refusal
+    assert deletion.states == ["closed", "open, zeroed"]
+
+
+def test_5_the_next_tenant_reads_zeros(lab):
+    assert story.boot(lab, "b") == ZEROS
+    assert qemu.is_zeroed(lab.directory, DEVICE)
+
+
+def test_6_a_second_run_changes_nothing_on_a_host_with_a_tenant(lab):
+    writes = len(lab.machine.world.writes())
+    assert story.run_site(lab).recap()["changed"] == 0
+    assert len(lab.machine.world.writes()) == writes
+    assert lab.guest.shell.run("virsh domstate b") == "running"
+
+
+def test_the_certificate_says_what_was_read_back(lab):
+    device = module(lab, "scrub_info", records=1)["devices"][0]
+    (certificate,) = device["certificates"]
+    assert [(step["method"], step["bytes"]) for step in certificate["steps"]] == [("bar", qemu.MEMORY_MIB << 20)]
+    rom_hash = subprocess.check_output(["sha256sum", qemu.OPTION_ROM], text=True).split()[0]
+    assert certificate["firmware"] == {"result": "matched", "evidence": {"rom_sha256": rom_hash}}
+
+
+def test_with_the_service_down_and_placement_reset_the_hook_still_refuses(lab):
+    story.boot(lab, "c", SECRET, SECOND)
+    lab.guest.shell.run("systemctl stop accel-scrub; nova delete c")
+    lab.placement.set_reserved(lab.placement.find(f"gpu01_{SECOND}"), 0)
+    assert "has not been scrubbed" in story.force(lab, "d", SECOND)
+    lab.guest.shell.run("systemctl start accel-scrub")
+    wait_until(lambda: "clean, open" in status(lab, SECOND), "the scrub")
+    assert qemu.is_zeroed(lab.directory, SECOND)
+
+
+def test_the_control_with_the_scrub_taken_out_b_reads_the_secret(lab):
+    def install(files):
+        old = lab.guest.shell.run("systemctl show -P MainPID accel-scrub")
+        lab.guest.shell.write(PROGRAM, pack(files), "755")
+        wait_until(lambda: lab.guest.shell.run("systemctl show -P MainPID accel-scrub") not in (old, "0"), "a restart")
+
+    files, name = sources(), "acme_accel/scrub/methods/bar.py"
+    install({**files, name: files[name] + b"\n\ndef run(device):\n    return {}\n"})
+    story.boot(lab, "control-a", SECRET, SECOND)
+    lab.guest.shell.run("nova delete control-a")
+    story.await_offered(lab, SECOND)
+    assert story.boot(lab, "control-b", address=SECOND) == [SECRET, SECRET]
+    install(files)
+    lab.guest.shell.run("nova delete control-b")
+    story.await_offered(lab, SECOND)
+    assert qemu.is_zeroed(lab.directory, SECOND)
+
+
+def test_the_host_keeps_its_root_disk_its_network_and_a_mounted_drive(lab):
+    lab.guest.shell.run("mke2fs -q /dev/nvme0n1 && mount /dev/nvme0n1 /mnt")
+    devices = module(lab, "pci_info", match={"address": [qemu.ROOT_DISK, qemu.NIC, qemu.DRIVE]})["devices"]
+    disk, nic, drive = (" ".join(device["blockers"]) for device in devices)
+    assert ("backs /dev/vda" in disk, "which is up" in nic, "backs /dev/nvme0n1" in drive) == (True, True, True)
+    assert "backs /dev/nvme0n1" in module(lab, "vfio_binding", devices=[qemu.GPU_WITHOUT_ROM, qemu.DRIVE])["msg"]
+    assert [story.driver_of(lab, each) for each in (qemu.GPU_WITHOUT_ROM, qemu.DRIVE)] == ["", "nvme"]
+    lab.guest.shell.run("umount /mnt")
+    assert module(lab, "vfio_binding", devices=[qemu.GPU_WITHOUT_ROM, qemu.DRIVE])["changed"]
+
+
+def test_a_device_with_no_rom_is_enrolled_only_as_unchecked(lab):
+    device = {"address": qemu.GPU_WITHOUT_ROM, "owner": "libvirt", "scrub": ["bar"]}
+    assert "gives no evidence of its firmware" in module(lab, "scrub", devices=[device])["msg"]
+    (enrolled,) = module(lab, "scrub", devices=[{**device, "firmware": "unchecked"}])["devices"]
+    assert (enrolled["open"], enrolled["certificates"][0]["firmware"]["result"]) == (True, "unchecked")
+
+
+def test_after_a_power_cut_a_tenant_keeps_its_device_and_changed_firmware_is_quarantined(lab):
+    lab.guest.shell.run("nova delete b")
+    story.await_offered(lab, DEVICE)
+    story.boot(lab, "e", SECRET)
+    lab.guest.shell.run("sync")
+    lab.guest.stop()
+    rom = qemu.rom_file(lab.directory, SECOND)
+    rom.write_bytes(rom.read_bytes()[:1000] + b"implant" + rom.read_bytes()[1007:])
+    lab.guest.start()
+    wait_until(lambda: lab.guest.is_ready, "the boot", timeout=600)
+
+    wait_until(lambda: "quarantined" in status(lab, SECOND), "the quarantine", timeout=240)
+    assert "its firmware has changed" in status(lab, SECOND)
+    assert not story.is_offered(lab, SECOND)
+    assert story.driver_of(lab, qemu.DRIVE) == "vfio-pci"
+    assert story.hard_reboot(lab, "e") == [SECRET, SECRET]
+    assert module(lab, "scrub", devices=[SECOND], state="rebaselined")["devices"][0]["open"]

@@ -1,0 +1,62 @@
+"""Modules as Ansible runs them."""
+
+import json
+
+import pytest
+
+from lab.placement import cloud
+from tests.support.services import in_setup
+
+
+@pytest.fixture
+def run(ansible_adhoc):
+    localhost = ansible_adhoc(inventory="localhost,", connection="local", host_pattern="localhost").localhost
+    return lambda module, **options: getattr(localhost, f"acme.accel.{module}")(**options)["localhost"]
+
+
+def test_bmc_options_fall_back_to_the_environment(run, machine, monkeypatch):
+    for name, value in machine.bmcs["gpu01"].items():
+        monkeypatch.setenv(f"ACCEL_BMC_{name.upper()}", value)
+    assert [device["kind"] for device in run("bmc_info")["devices"]] == ["dpu"]
+
+
+def test_bmc_server(run, machine):
+    results = [run("bmc_server", **machine.bmcs["gpu01"], server="gpu01", state="powered") for _ in range(2)]
+    assert [(result["changed"], result["stage"]) for result in results] == [(True, "setup"), (False, "setup")]
+
+
+def test_a_failure_names_server_device_cause_and_next_step(run, machine):
+    bmc = in_setup(machine).bmcs["dpu0"]
+    result = run("nested_device", **bmc, server="gpu01", name="dpu0", version="2", image="http://images.example.org/a")
+    assert result["msg"].startswith("gpu01: dpu0: it runs DOCA_2.2.0")
+    assert result["msg"].endswith("run again with -e accel_interrupt=gpu01")
+    assert result["consent"] == {"interrupt": ["gpu01"]}
+
+
+def test_placement_modules(run, placement, hypervisor):
+    options = {"cloud": cloud(placement), "hypervisor": hypervisor}
+    assert run("device_providers", **options, devices=[{"address": "3B:00.0", "resource_class": "PGPU"}])["changed"]
+    assert [(each["address"], each["state"]) for each in run("placement_info", **options)["providers"]] == [
+        ("0000:3b:00.0", "closed")
+    ]
+
+
+@pytest.mark.parametrize("extra", [{}, {"misspelt": 1}])
+def test_a_clouds_secret_is_masked_but_its_names_are_not(run, placement, extra):
+    result = run("placement_info", cloud=cloud(placement, "s3cret-token"), hypervisor="s3cret-token", **extra)
+    assert result["failed"]
+    assert "s3cret-token" not in json.dumps(dict(result), default=str)
+
+
+def test_a_missing_library_gets_ansibles_usual_message(run, machine, tmp_path, monkeypatch):
+    (tmp_path / "sushy.py").write_text("raise ModuleNotFoundError('gone', name='sushy')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert "Failed to import the required Python library (sushy)" in run("bmc_info", **machine.bmcs["gpu01"])["msg"]
+
+
+@pytest.mark.parametrize(
+    ("module", "options"),
+    [("pci_info", {"match": {"address": 60.0}}), ("vfio_binding", {"devices": [60.0]}), ("scrub", {"devices": [60.0]})],
+)
+def test_host_modules_refuse_an_address_that_yaml_made_a_number(run, module, options):
+    assert "YAML has read address as a number" in run(module, **options)["msg"]

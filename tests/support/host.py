@@ -1,0 +1,201 @@
+"""A host in a temporary directory: sysfs, /proc and the ledger are files, and VFIO and libvirt are doubles.
+
+tests/guest runs the same code against the real ones.
+"""
+
+import struct
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from ansible_collections.acme.accel.plugins.module_utils.pci import binding, guards, guests, holders, sysfs, vfio
+from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, hook_probe, ledger, operations
+from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub.enrolment import Request
+
+CARD, OTHER_CARD = "0000:01:00.0", "0000:02:00.0"
+ALICE, BOB = "aaaaaaaa-0000-4000-8000-000000000000", "bbbbbbbb-0000-4000-8000-000000000000"
+SECRET = b"a tenant's data."
+
+
+def option_rom(filler=b"\1", last=True):
+    """One image of 512 bytes, laid out as the PCI Firmware Specification says."""
+    rom = bytearray(filler * 512)
+    rom[0:2], rom[0x18:0x1A], rom[0x20:0x24], rom[0x30:0x32] = b"\x55\xaa", b"\x20\0", b"PCIR", b"\1\0"
+    rom[0x35] = 0x80 if last else 0
+    return bytes(rom)
+
+
+def domain_xml(uuid, *addresses):
+    hostdevs = "".join(
+        "<hostdev mode='subsystem' type='pci'><source>"
+        "<address domain='0x{}' bus='0x{}' slot='0x{}' function='0x{}'/>".format(*each.replace(".", ":").split(":"))
+        + "</source></hostdev>"
+        for each in addresses
+    )
+    return f"<domain><uuid>{uuid}</uuid><devices>{hostdevs}</devices></domain>".encode()
+
+
+class Card:
+    """Stands where an open VFIO device would."""
+
+    def __init__(self, address):
+        self.function = sysfs.Function(address)
+        self.memory = bytearray(SECRET * (1 << 17))
+        self.rom = option_rom()
+        self.alive = True
+        self.decodes = True
+        self.stuck_at = None
+        self.resets = 0
+        self.during_scrub = lambda: None
+
+    @property
+    def zeroed(self):
+        return self.memory == bytes(len(self.memory))
+
+    def region(self, index):
+        return vfio.Region(len(self.memory), 0)
+
+    @contextmanager
+    def map(self, region, start, length):
+        if self.decodes:
+            yield memoryview(self.memory)[start : start + length]
+            if self.stuck_at is not None:
+                self.memory[self.stuck_at] |= 1
+        else:
+            yield memoryview(bytearray(length))
+
+    def reset(self):
+        self.resets += 1
+        self.during_scrub()
+
+    def is_alive(self):
+        return self.alive
+
+    def enable_memory(self):
+        pass
+
+    def read_rom(self):
+        return self.rom
+
+
+class Host:
+    def __init__(self, root):
+        self.root = root
+        self.cards = {}
+        self.children = {}
+        self.guests = {}
+        self.calls_hook = True
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else f"{content}\n".encode())
+        return file
+
+    def add(self, address=CARD, ids="1af4:1110", pci_class="0500", driver="vfio-pci", group=True, **attributes):
+        device = f"sys/bus/pci/devices/{address}"
+        vendor_id, device_id = ids.split(":")
+        bars = "0x1000 0x10ff 0x40200\n0x0 0x0 0x0\n0x200000 0x3fffff 0x14220c"
+        defaults = {"vendor": f"0x{vendor_id}", "device": f"0x{device_id}", "class": f"0x{pci_class}00"}
+        for name, value in {**defaults, "resource": bars, "reset": "", **attributes}.items():
+            if value is not None:
+                self.write(f"{device}/{name}", value)
+        if driver:
+            (self.root / device / "driver").symlink_to(f"../../drivers/{driver}")
+        if group:
+            number = len(self.cards) + 10 if group is True else group
+            self.write(f"sys/kernel/iommu_groups/{number}/devices/{address}", "")
+            (self.root / device / "iommu_group").symlink_to(self.root / f"sys/kernel/iommu_groups/{number}")
+        self.cards[address] = Card(address)
+        return self.cards[address]
+
+    def set_serial(self, address, serial):
+        # An AER capability first, which points on to the serial number.
+        config = bytes(256) + struct.pack("<I", 0x140 << 20 | 1).ljust(0x40, b"\0") + struct.pack("<IQ", 3, serial)
+        self.write(f"sys/bus/pci/devices/{address}/config", config)
+
+    def add_child(self, address, subsystem, name, device_type=None, node=None):
+        path = self.root / f"sys/bus/pci/devices/{address}/{subsystem}/{name}"
+        path.mkdir(parents=True)
+        child = SimpleNamespace(
+            subsystem=subsystem, sys_name=name, sys_path=str(path), device_type=device_type, device_node=node
+        )
+        self.children.setdefault(address, []).append(child)
+        return path
+
+    def open_node(self, node, *command, pid=4000):
+        self.write(f"proc/{pid}/cmdline", "\0".join(command).encode())
+        self.write(f"proc/{pid}/comm", command[0])
+        (self.root / f"proc/{pid}/fd").mkdir(exist_ok=True)
+        (self.root / f"proc/{pid}/fd/7").symlink_to(node)
+
+    def hold(self, uuid, address=CARD):
+        """A QEMU has the device open, and its tenant has written to it."""
+        self.open_node(f"/dev/vfio/{sysfs.Function(address).iommu_group}", "qemu", "-uuid", uuid, "-m", "32")
+        self.cards[address].memory[:16] = SECRET
+
+    def let_go(self):
+        (self.root / "proc/4000/fd/7").unlink(missing_ok=True)
+
+    def define(self, uuid, *addresses, running=False):
+        self.guests[uuid] = guests.Guest(uuid, running, frozenset(addresses))
+
+    def refusal(self, uuid, *addresses):
+        """What the hook says to a domain that starts."""
+        try:
+            hook.handle("instance-1", "prepare", domain_xml(uuid, *(addresses or [CARD])))
+        except AccelError as error:
+            return str(error)
+        return None
+
+    def start(self, uuid):
+        assert self.refusal(uuid) is None
+        self.define(uuid, CARD, running=True)
+        self.hold(uuid)
+
+    def stop(self, uuid):
+        self.let_go()
+        self.define(uuid, CARD)
+        hook.handle("instance-1", "release", domain_xml(uuid, CARD))
+
+    def destroy(self, uuid):
+        self.stop(uuid)
+        del self.guests[uuid]
+
+    def reboot(self):
+        self.let_go()
+        self.write("proc/boot_id", paths.boot_id() + "+")
+
+    def ask(self, state, *addresses, owner=None, hypervisor="gpu01", steps=(), check_firmware=None, check_mode=False):
+        requests = [Request(each, owner, hypervisor, list(steps), check_firmware) for each in addresses or [CARD]]
+        return operations.apply(state, requests, check_mode)
+
+    def entry(self, address=CARD):
+        return ledger.read_entries()[address]
+
+    @contextmanager
+    def open_device(self, function):
+        yield self.cards[function.address]
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    fake = Host(tmp_path / "host")
+    for name in ("MANAGED", "LEDGER", "RUNTIME"):
+        monkeypatch.setattr(paths, name, fake.root / getattr(paths, name).relative_to("/"))
+    monkeypatch.setattr(paths, "BOOT_ID", fake.write("proc/boot_id", "first"))
+    (fake.root / "run").mkdir()
+    monkeypatch.setattr(sysfs, "SYS", fake.root / "sys")
+    monkeypatch.setattr(holders, "PROC", fake.root / "proc")
+    monkeypatch.setattr(binding, "RULES", fake.root / "etc/udev/rules.d")
+    monkeypatch.setattr(binding.commands, "output", lambda *command: "")
+    monkeypatch.setattr(guards.Guards, "_children", lambda self, function: fake.children.get(function.address, []))
+    monkeypatch.setattr(vfio, "open_device", fake.open_device)
+    monkeypatch.setattr(guests, "list_guests", lambda: list(fake.guests.values()))
+    monkeypatch.setattr(hook_probe, "hook_is_called", lambda: fake.calls_hook)
+    monkeypatch.setattr(hook_probe, "reload_libvirt", lambda: None)
+    monkeypatch.setattr(hook, "SCRUB_WAIT", 0)
+    return fake

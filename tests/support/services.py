@@ -1,0 +1,116 @@
+"""The lab's simulator and Placement as fixtures, and ways to call the collection against them."""
+
+import importlib
+import json
+import uuid
+from contextlib import ExitStack
+
+import pytest
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from lab.placement import run_placement
+from lab.playbooks import run_playbook
+from lab.processes import wait_until
+from lab.redfish.bluefield import BUNDLE_URL, BUNDLE_VERSION
+from lab.redfish.machine import simulate
+from lab.redfish.server import INSTALLER_URL
+from lab.redfish.world import Delays
+
+QUICK = {
+    "post": 0.1,
+    "os_install": 0.3,
+    "card_bmc_boot": 0.05,
+    "card_boot": 0.1,
+    "rshim": 0.05,
+    "transfer": 0.3,
+    "card_install": 0.4,
+    "stale_progress": 0.2,
+}
+
+
+def call(module_name, check_mode=False, **options):
+    """A module's own code, in this process, which is many times quicker than through Ansible."""
+    module = importlib.import_module(f"ansible_collections.acme.accel.plugins.modules.{module_name}")
+    validated = ArgumentSpecValidator(module.ARGUMENT_SPEC).validate(options)
+    assert not validated.error_messages
+    return module.execute(validated.validated_parameters, check_mode)
+
+
+def in_production(machine, version=BUNDLE_VERSION):
+    """The server runs its OS, on cards that were up first."""
+    server = machine.server
+    with machine.world.lock:
+        for card in machine.cards:
+            card.installed = version
+        server.has_os = True
+        server.power_on()
+        for card in machine.cards:
+            card._finish_boot()
+    wait_until(lambda: server.progress == "OSRunning" and all(card.has_power() for card in machine.cards), "the boot")
+    machine.world.journal.clear()
+    return machine
+
+
+def in_setup(machine):
+    with machine.world.lock:
+        machine.server.override = {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "BiosSetup"}
+        machine.server.power_on()
+    wait_until(lambda: machine.server.progress == "SetupEntered", "setup")
+    wait_until(lambda: all(card.has_power() for card in machine.cards), "the cards' BMCs")
+    return machine
+
+
+def host_variables(machine):
+    cards = [
+        {"name": card.name, "bmc": machine.bmcs[card.name], "image": BUNDLE_URL, "version": BUNDLE_VERSION}
+        for card in machine.cards
+    ]
+    return {
+        "ansible_host": "127.0.0.1",
+        "ansible_port": machine.server.os.ssh_port,
+        "accel_bmc": machine.bmcs[machine.server.name],
+        "accel_image": INSTALLER_URL,
+        "accel_nested": cards,
+        "accel_boot_timeout": 3,
+        "accel_install_timeout": 60,
+    }
+
+
+@pytest.fixture
+def new_machine(tmp_path):
+    with ExitStack() as stack:
+        yield lambda name="gpu01", cards=1: stack.enter_context(simulate(tmp_path, name, cards, delays=Delays(**QUICK)))
+
+
+@pytest.fixture
+def machine(new_machine):
+    return new_machine()
+
+
+@pytest.fixture
+def inventory(tmp_path):
+    def write(**hosts):
+        path = tmp_path / "inventory.yml"
+        path.write_text(json.dumps({"accel_servers": {"hosts": hosts}}))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def playbook(tmp_path, inventory):
+    return lambda name, *arguments, **hosts: run_playbook(tmp_path, inventory(**hosts), name, *arguments)
+
+
+@pytest.fixture(scope="session")
+def placement(tmp_path_factory):
+    with run_placement(tmp_path_factory.mktemp("placement")) as service:
+        yield service
+
+
+@pytest.fixture
+def hypervisor(placement):
+    """A compute node of this test's own, as nova-compute leaves it at its first start."""
+    name = f"node-{uuid.uuid4().hex[:8]}"
+    placement.ensure(name)
+    return name

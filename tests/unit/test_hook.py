@@ -1,0 +1,111 @@
+import sqlite3
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, ledger
+from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
+from lab.playbooks import PROJECT
+from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, domain_xml
+
+UNMANAGED = "0000:09:00.0"
+
+
+def put(host, state, address=CARD):
+    ledger.save(host.entry(address).becomes(state, "by the test", boot_id=paths.boot_id()))
+
+
+@pytest.fixture
+def clean(host):
+    for address in (CARD, OTHER_CARD):
+        host.add(address)
+        host.ask("enrolled", address)
+        put(host, "clean", address)
+
+
+@pytest.mark.usefixtures("clean")
+class TestHook:
+    @pytest.mark.parametrize("state", ["dirty", "scrubbing", "quarantined"])
+    def test_only_a_clean_device_is_handed_over(self, host, state):
+        put(host, state)
+        assert f"{CARD} is {state}" in host.refusal(ALICE)
+
+    def test_a_device_is_its_tenants_alone_through_stops_and_refused_starts(self, host):
+        host.start(ALICE)
+        host.stop(ALICE)
+        assert "has not been scrubbed" in host.refusal(BOB)
+        hook.handle("b", "release", domain_xml(BOB, CARD))
+        assert host.refusal(ALICE) is None
+
+    def test_a_domain_gets_all_its_devices_or_none(self, host):
+        put(host, "dirty", OTHER_CARD)
+        assert host.refusal(ALICE, CARD, OTHER_CARD)
+        assert host.entry().state == "clean"
+
+    def test_of_many_starts_at_once_one_wins(self, host):
+        with ThreadPoolExecutor(8) as pool:
+            refusals = list(pool.map(host.refusal, [f"domain-{n}" for n in range(8)]))
+        assert refusals.count(None) == 1
+
+    def test_a_hold_keeps_out_new_tenants_only(self, host):
+        host.start(ALICE)
+        host.ask("held", CARD, OTHER_CARD)
+        assert "held for maintenance" in host.refusal(BOB, OTHER_CARD)
+        assert host.refusal(ALICE) is None
+
+    def test_clean_does_not_outlast_a_reboot_of_the_host_but_a_tenancy_does(self, host):
+        host.start(ALICE)
+        host.reboot()
+        assert "is dirty" in host.refusal(BOB, OTHER_CARD)
+        assert host.refusal(ALICE) is None
+
+    def test_a_swapped_card_is_refused(self, host):
+        host.set_serial(CARD, 99)
+        assert "not the card that was enrolled" in host.refusal(ALICE)
+
+    @pytest.mark.parametrize("content", [None, b"", b"not a database" * 100])
+    def test_a_damaged_ledger_refuses_managed_devices_and_no_others(self, host, content):
+        paths.LEDGER.unlink() if content is None else paths.LEDGER.write_bytes(content)
+        assert "the ledger" in host.refusal(ALICE)
+        assert host.refusal(ALICE, UNMANAGED) is None
+
+    def test_a_managed_device_that_the_ledger_lacks_is_refused(self, host):
+        paths.mark_managed(UNMANAGED, None)
+        assert "not in the ledger" in host.refusal(ALICE, UNMANAGED)
+
+    def test_a_write_based_on_an_old_reading_is_refused(self, host):
+        old = host.entry()
+        host.start(ALICE)
+        with pytest.raises(ledger.StaleError):
+            ledger.save(old.becomes("dirty", "too late"))
+
+    def test_a_later_format_is_left_alone(self, host):
+        with closing(sqlite3.connect(paths.LEDGER)) as database:
+            database.execute("PRAGMA user_version = 2")
+        with pytest.raises(AccelError, match="from a later release"):
+            host.ask("rebaselined")
+
+
+def test_a_ledger_of_format_1_opens_whole(host):
+    paths.LEDGER.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(paths.LEDGER)) as database:
+        database.executescript(Path(__file__).with_name("ledger-format-1.sql").read_text())
+    (device,) = report(records=10)
+    assert (device["state"], device["tenant"], device["steps"]) == ("assigned", ALICE, ["bar"])
+    assert device["certificates"][0]["firmware"] == {"result": "matched", "evidence": device["baseline"]}
+    assert [event["state"] for event in device["history"]] == ["assigned", "clean", "scrubbing", "dirty"]
+
+
+@pytest.mark.parametrize(
+    ("operation", "fails"), [("prepare", True), ("release", False), ("reconnect", False), ("started", False)]
+)
+def test_with_its_program_broken_the_hook_fails_prepare_alone(operation, fails):
+    script = (PROJECT / "ansible_collections/acme/accel/roles/protect/files/acme-accel").read_text()
+    broken = script.replace("/usr/bin/python3", "false")
+    done = subprocess.run(["sh", "-c", broken, "hook", "instance-1", operation, "begin", "-"], capture_output=True)
+    assert (bool(done.returncode), done.stdout) == (fails, b"")

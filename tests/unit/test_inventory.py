@@ -1,0 +1,111 @@
+import pytest
+import yaml
+
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from ansible_collections.acme.accel.plugins.plugin_utils.inventory import VARIABLES, find_problems
+from ansible_collections.acme.accel.plugins.plugin_utils.nova import pci_settings
+from ansible_collections.acme.accel.plugins.plugin_utils.selection import select
+from lab.playbooks import PROJECT
+
+BMC = "accel_bmc: {address: bmc, username: root, password: hunter2}\n"
+CARD = BMC + "accel_nested: [{name: dpu0, bmc: {address: dpu, password: hunter2}, %s}]"
+DEVICE = "accel_devices: [{name: h100, match: {kind: gpu}, %s}]"
+
+
+@pytest.mark.parametrize(
+    ("written", "problem"),
+    [
+        ("accel_devcies: []", "accel_devcies is not a variable of acme.accel. Did you mean accel_devices?"),
+        ("accel_bmc: {address: bmc, pasword: hunter2}", "accel_bmc: unknown key 'pasword'. Did you mean 'password'?"),
+        ("accel_bmc: {address: bmc, password: 012345}", "YAML has read password as a number"),
+        ("accel_bmc: {address: bmc, validate_certs: maybe}", "neither true nor false"),
+        ("accel_bmc: bmc", "not a mapping"),
+        ("accel_image: https://images/a.iso", "needs the server's own BMC"),
+        ("accel_erase: gpu01", "must name its target"),
+        ("accel_interrupt: true", "as true or false"),
+        ("accel_ready: {host: a, port: 70000}", "above 65535"),
+        ("accel_boot_timeout: 15m", "not a whole number"),
+        (CARD % "version: 2.10", "accel_nested: dpu0: YAML has read version as a number"),
+        (CARD % "name: os", "Rename the card"),
+        (CARD % "imgae: x", "Did you mean 'image'"),
+        (BMC + "accel_nested: {name: dpu0}", "not a list"),
+        (DEVICE % "match: {device_id: 2330}", "h100: match: YAML has read device_id as a number"),
+        (DEVICE % "match: {address: 0000:01:00.0}", "YAML has read address as a number"),
+        (DEVICE % "match: {vender: nvidia}", "Did you mean 'vendor'"),
+        (DEVICE % "match: {vendor: }", "vendor is empty"),
+        (DEVICE % "match: {}", "would take every accelerator"),
+        (DEVICE % "scrub: [shred]", "scrub cannot be 'shred'"),
+        (DEVICE % "scrub: []", "no steps"),
+        (DEVICE % "owner: nobody", "Use one of: nova, libvirt"),
+        (DEVICE % "count: 0", "not a whole number"),
+        (DEVICE % 'name: "a$b"', "cannot be a name"),
+        ("accel_devices: [{name: a-b, match: {kind: gpu}}, {name: A_B, match: {kind: fpga}}]", "used twice"),
+    ],
+)
+def test_a_mistake_is_named(written, problem):
+    (found,) = find_problems(yaml.safe_load(written))
+    assert problem in found
+    assert "hunter2" not in found
+
+
+def test_operators_may_have_variables_of_their_own():
+    assert find_problems({"accel_bmc_password": 1, "accel_rack": 7, "accel_erase": "", "accel_nested": []}) == []
+
+
+def test_the_example_inventory_is_sound():
+    servers = yaml.safe_load((PROJECT / "inventories/example/hosts.yml").read_text())["accel_servers"]
+    assert [find_problems(servers["vars"] | host) for host in servers["hosts"].values()] == [[], []]
+
+
+def test_every_variable_is_in_the_reference_and_in_a_role():
+    reference = (PROJECT / "docs/inventory.md").read_text()
+    specs = PROJECT.glob("ansible_collections/acme/accel/roles/*/meta/argument_specs.yml")
+    options = {name for path in specs for name in yaml.safe_load(path.read_text())["argument_specs"]["main"]["options"]}
+    assert options == set(VARIABLES)
+    assert [name for name in VARIABLES if f"`{name}`" not in reference] == []
+
+
+def gpu(bus, sriov=None):
+    ids = {"vendor_id": "10de", "device_id": "2330", "resource_class": "PGPU", "traits": ["CUSTOM_GPU_NVIDIA"]}
+    return {"address": f"0000:{bus}:00.0", "sriov": sriov, **ids}
+
+
+@pytest.mark.parametrize(
+    ("declarations", "found", "problem"),
+    [
+        ([{"name": "a"}], [[]], "a: its match finds no device"),
+        ([{"name": "a", "count": "2"}], [[gpu("1a")]], "count is 2, but its match finds 0000:1a:00.0"),
+        ([{"name": "a"}, {"name": "b"}], [[gpu("1a")], [gpu("1a")]], "0000:1a:00.0 is matched by both a and b"),
+    ],
+)
+def test_a_selection_that_is_not_as_declared(declarations, found, problem):
+    assert problem in select(declarations, found)["problems"][0]
+
+
+def test_two_entries_for_one_model_get_aliases_that_tell_them_apart():
+    devices = select([{"name": "big"}, {"name": "h-100"}], [[gpu("1a", "pf")], [gpu("2b")]])["devices"]
+    settings = pci_settings(devices, {"0000:1a:00.0": "PGPU", "0000:2b:00.0": "CUSTOM_KEPT"})
+    assert settings["alias"] == [
+        {"name": "big", "resource_class": "PGPU", "traits": "CUSTOM_ACCEL_ALIAS_BIG", "device_type": "type-PF"},
+        {
+            "name": "h-100",
+            "resource_class": "CUSTOM_KEPT",
+            "traits": "CUSTOM_ACCEL_ALIAS_H_100",
+            "device_type": "type-PCI",
+        },
+    ]
+    assert settings["device_spec"][0] == {
+        "address": "0000:1a:00.0",
+        "vendor_id": "10de",
+        "product_id": "2330",
+        "resource_class": "PGPU",
+        "traits": "CUSTOM_GPU_NVIDIA,CUSTOM_ACCEL_ALIAS_BIG",
+        "one_time_use": "true",
+        "managed": "no",
+    }
+
+
+def test_an_alias_that_would_stop_nova_is_refused():
+    devices = select([{"name": "a"}], [[gpu("1a", "pf"), gpu("2b")]])["devices"]
+    with pytest.raises(AccelError, match="Split the entry"):
+        pci_settings(devices, {device["address"]: "PGPU" for device in devices})

@@ -1,0 +1,111 @@
+"""Rules about the collection itself."""
+
+import ast
+import importlib
+import subprocess
+import sys
+import tomllib
+
+import pytest
+import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
+from lab.placement import GATE_POLICIES
+from lab.playbooks import PROJECT
+
+COLLECTION = PROJECT / "ansible_collections/acme/accel"
+UTILS = COLLECTION / "plugins/module_utils"
+MODULES = sorted(path.stem for path in (COLLECTION / "plugins/modules").glob("*.py"))
+
+
+def plugin(name):
+    return importlib.import_module(f"ansible_collections.acme.accel.plugins.{name}")
+
+
+def documented_options(module):
+    documentation = yaml.safe_load(module.DOCUMENTATION)
+    options = {}
+    for fragment in documentation["extends_documentation_fragment"]:
+        name, _, part = fragment.removeprefix("acme.accel.").partition(".")
+        text = getattr(plugin(f"doc_fragments.{name}").ModuleDocFragment, part.upper() or "DOCUMENTATION")
+        options |= yaml.safe_load(text)["options"]
+    return options | documentation.get("options", {})
+
+
+def comparable(options, nested):
+    return {
+        name: {
+            **{key: option.get(key) for key in ("type", "elements", "default", "required", "aliases")},
+            "choices": sorted(option.get("choices", [])),
+            "nested": comparable(option.get(nested, {}), nested),
+        }
+        for name, option in options.items()
+    }
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_documentation_agrees_with_the_argument_spec(name):
+    module = plugin(f"modules.{name}")
+    assert comparable(documented_options(module), "suboptions") == comparable(module.ARGUMENT_SPEC, "options")
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_examples_satisfy_the_argument_spec(name):
+    module = plugin(f"modules.{name}")
+    for task in yaml.safe_load(module.EXAMPLES):
+        options = {
+            key: [] if "devices }}" in str(value) else value for key, value in task[f"acme.accel.{name}"].items()
+        }
+        assert ArgumentSpecValidator(module.ARGUMENT_SPEC).validate(options).error_messages == []
+
+
+def test_every_module_is_in_one_action_group():
+    groups = yaml.safe_load((COLLECTION / "meta/runtime.yml").read_text())["action_groups"]
+    assert sorted(name for members in groups.values() for name in members) == MODULES
+
+
+@pytest.mark.parametrize(("layer", "allowed"), [("bmc", []), ("pci", []), ("cloud", []), ("scrub", ["pci", "cloud"])])
+def test_layers_keep_to_themselves(layer, allowed):
+    imported = {
+        node.module.split(".")[0]
+        for path in (UTILS / layer).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module and node.level in (0, len(path.relative_to(UTILS).parts))
+    }
+    assert imported & {"bmc", "pci", "cloud", "scrub", "ansible", "ansible_module"} == set(allowed)
+
+
+def test_the_host_program_runs_on_the_standard_library_alone(tmp_path):
+    program = tmp_path / "accel-scrub"
+    program.write_bytes(pack(sources()))
+    bare = [sys.executable, "-I", "-S"]
+    probe = subprocess.run([*bare, program, "hook", "acme-accel-probe-1", "prepare"], input=b"", capture_output=True)
+    assert (probe.returncode, probe.stderr[:32]) == (1, b"acme.accel: the hook is in place")
+    load = f"import sys; sys.path.append({str(program)!r}); import acme_accel.scrub.service, acme_accel.scrub.report"
+    assert subprocess.run([*bare, "-c", load]).returncode == 0
+
+
+def test_the_role_installs_where_the_program_looks():
+    tasks = "".join(path.read_text() for path in (COLLECTION / "roles/protect/tasks").iterdir())
+    assert f"dest: {paths.PROGRAM}\n" in tasks
+    for path in (paths.HOOK, paths.UNIT, paths.CREDENTIAL):
+        assert f"src: {path.name}\n" in tasks
+        assert f"dest: {path.parent}/\n" in tasks
+
+
+def test_the_documented_policy_is_the_one_that_the_lab_tests():
+    page = (PROJECT / "docs/scrub.md").read_text()
+    assert [line.split('"')[1] for line in page.splitlines() if line.startswith('"placement:')] == GATE_POLICIES
+
+
+def test_versions_agree():
+    version = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["version"]
+    assert yaml.safe_load((COLLECTION / "galaxy.yml").read_text())["version"] == version
+
+
+def test_every_listed_guard_is_still_in_the_source():
+    guards = tomllib.loads((PROJECT / "tests/guards.toml").read_text())
+    counts = {name: (COLLECTION / guard["file"]).read_text().count(guard["take_out"]) for name, guard in guards.items()}
+    assert {name: count for name, count in counts.items() if count != 1} == {}
