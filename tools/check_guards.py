@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
 PROJECT = Path(__file__).parents[1]
@@ -16,16 +17,18 @@ COLLECTION = Path("ansible_collections/acme/accel")
 TESTS_FAILED = 1
 
 
+def run_tests(copy: Path, tests: Iterable[str]) -> subprocess.CompletedProcess[str]:
+    environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, "-m", "pytest", "-x", "-q", *(f"tests/{test}" for test in tests)]
+    return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+
+
 def is_noticed(copy: Path, guard: dict[str, str]) -> bool:
     path = copy / COLLECTION / guard["file"]
     original = path.read_text()
     path.write_text(original.replace(guard["take_out"], guard.get("put_in", "False")))
-    environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1"}
-    try:
-        command = [sys.executable, "-m", "pytest", "-x", "-q", f"tests/{guard['test']}"]
-        result = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
-    finally:
-        path.write_text(original)
+    result = run_tests(copy, [guard["test"]])
+    path.write_text(original)
     return result.returncode == TESTS_FAILED and "\nFAILED " in result.stdout
 
 
@@ -36,6 +39,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         copy = Path(directory) / "project"
         shutil.copytree(PROJECT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        untouched = run_tests(copy, sorted({guard["test"] for guard in chosen.values()}))
+        if untouched.returncode:
+            sys.exit(f"The tests fail with every guard in place, so they would prove nothing:\n{untouched.stdout}")
         for name, guard in chosen.items():
             noticed = is_noticed(copy, guard)
             unnoticed += not noticed
