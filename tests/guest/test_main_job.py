@@ -144,6 +144,13 @@ def test_the_host_keeps_its_root_disk_its_network_and_a_mounted_drive(lab):
     assert module(lab, "vfio_binding", devices=[qemu.GPU_WITHOUT_ROM, qemu.DRIVE])["changed"]
 
 
+def test_nova_never_hears_of_a_device_that_cannot_be_scrubbed(lab):
+    devices = [{"name": "gpu", "match": {"address": qemu.GPU_WITHOUT_ROM}}]
+    run = lab.playbook("register", "-e", json.dumps({"accel_devices": devices}))
+    assert (run.recap()["changed"], "no known method scrubs this device" in run.output) == (0, True)
+    assert story.is_offered(lab, qemu.GPU_WITHOUT_ROM) is None
+
+
 def test_a_device_with_no_rom_is_enrolled_only_as_unchecked(lab):
     device = {"address": qemu.GPU_WITHOUT_ROM, "owner": "libvirt", "scrub": ["bar"]}
     assert "gives no evidence of its firmware" in module(lab, "scrub", devices=[device])["msg"]

@@ -1,10 +1,14 @@
 """Modules as Ansible runs them."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from lab.placement import cloud
+from lab.playbooks import ansible_environment
 from tests.support.services import in_setup
 
 
@@ -42,10 +46,18 @@ def test_placement_modules(run, placement, hypervisor):
 
 
 @pytest.mark.parametrize("extra", [{}, {"misspelt": 1}])
-def test_a_clouds_secret_is_masked_but_its_names_are_not(run, placement, extra):
-    result = run("placement_info", cloud=cloud(placement, "s3cret-token"), hypervisor="s3cret-token", **extra)
-    assert result["failed"]
-    assert "s3cret-token" not in json.dumps(dict(result), default=str)
+def test_a_clouds_secret_is_masked_but_its_names_are_not(placement, tmp_path, extra):
+    options = {"cloud": {**cloud(placement, "s3cret-token"), "region_name": "Two"}, "hypervisor": "s3cret-token-Two"}
+    command = ["localhost", "-vvvv", "-m", "acme.accel.placement_info", "-a", json.dumps(options | extra)]
+    done = subprocess.run(
+        [Path(sys.executable).with_name("ansible"), *command],
+        env=ansible_environment(tmp_path),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert ("misspelt" if extra else "-Two with HTTP 403") in " ".join(done.stdout.split())
+    assert "s3cret-token" not in done.stdout + done.stderr
 
 
 def test_a_missing_library_gets_ansibles_usual_message(run, machine, tmp_path, monkeypatch):

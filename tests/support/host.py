@@ -100,7 +100,7 @@ class Host:
         vendor_id, device_id = ids.split(":")
         bars = "0x1000 0x10ff 0x40200\n0x0 0x0 0x0\n0x200000 0x3fffff 0x14220c"
         defaults = {"vendor": f"0x{vendor_id}", "device": f"0x{device_id}", "class": f"0x{pci_class}00"}
-        for name, value in {**defaults, "resource": bars, "reset": "", **attributes}.items():
+        for name, value in {**defaults, "resource": bars, "reset": "", "rom": "", **attributes}.items():
             if value is not None:
                 self.write(f"{device}/{name}", value)
         if driver:

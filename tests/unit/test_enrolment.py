@@ -63,6 +63,12 @@ def test_no_evidence_is_not_a_match_unless_the_inventory_says_so(host):
     assert host.ask("enrolled", check_firmware=False)["changed"]
 
 
+def test_check_mode_foresees_a_missing_rom(host):
+    host.add(rom=None)
+    with pytest.raises(AccelError, match="firmware: unchecked"):
+        host.ask("enrolled", check_mode=True)
+
+
 def test_settings_are_fixed_at_enrolment(host):
     host.add()
     host.ask("enrolled")

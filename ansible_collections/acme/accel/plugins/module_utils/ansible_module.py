@@ -54,14 +54,15 @@ def _secrets(value: object, key: str = "") -> Iterator[str]:
 
 class _Module(AnsibleModule):  # type: ignore[misc]
     def _load_params(self) -> None:
-        # `no_log` on all of `cloud` would blank its names out of results too, and
-        # AnsibleModule logs its arguments before it returns. So find the secrets here.
+        # `no_log` on all of `cloud` would blank its names out of results too, and AnsibleModule logs
+        # its arguments before it returns. So the secrets alone become a `no_log` option, here.
         super()._load_params()
-        self.no_log_values.update(_secrets(self.params))
+        self.params["_masked"] = list(_secrets(self.params))
 
 
 def run(argument_spec: Options, execute: Callable[[Options, bool], Result]) -> None:
-    module = _Module(argument_spec=argument_spec, supports_check_mode=True)
+    masked = {"_masked": {"type": "list", "elements": "str", "no_log": True}}
+    module = _Module(argument_spec={**argument_spec, **masked}, supports_check_mode=True)
     # Unwind when told to end, so that BMC sessions are closed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:

@@ -70,10 +70,13 @@ def _with_tenant_or_baseline(entry: Entry, check_mode: bool) -> Entry:
             raise AccelError(f"domains {' and '.join(users)} are defined with it", "Undefine the one that is stale.")
         if users:
             return entry.given_to(users[0], f"found in guest {users[0]}", host.boot_id())
-    if check_mode or not entry.check_firmware:
+    # Opening a device resets it, so check mode goes by whether there is a ROM at all.
+    if not entry.check_firmware or (check_mode and (function.path / "rom").exists()):
         return entry
-    with vfio.open_device(function) as device:
-        baseline = firmware.read_evidence(device)
+    baseline = {}
+    if not check_mode:
+        with vfio.open_device(function) as device:
+            baseline = firmware.read_evidence(device)
     if not baseline:
         raise AccelError(
             "it gives no evidence of its firmware, so a tenant's change to that would go unseen",

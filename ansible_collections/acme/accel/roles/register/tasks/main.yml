@@ -7,6 +7,16 @@
       hypervisor: "{{ compute_node_tree.hypervisor }}"
       devices: "{{ compute_node_nova_devices }}"
   block:
+    # Otherwise Nova would know a device that no hook guards.
+    - name: Check that protect could enrol the devices
+      acme.accel.scrub:
+        devices: "{{ compute_node_nova_devices }}"
+        hypervisor: "{{ compute_node_tree.hypervisor }}"
+      become: true
+      check_mode: true
+      diff: false
+      changed_when: false
+
     # Before Nova hears of a device: a provider that Nova makes itself is born open.
     - name: Make a closed provider for each device
       acme.accel.device_providers:
