@@ -60,7 +60,7 @@ class Placement:
         try:
             response = self._adapter.request(path, method, json=body, headers=headers, raise_exc=False, redirect=False)
         except ClientException as error:
-            raise AccelError(f"Placement cannot be reached: {error}", "Check the cloud's settings.") from error
+            raise AccelError(f"Placement cannot be asked: {error}", "Check the cloud's settings.") from error
         status = response.status_code
         try:
             answer = response.json() if response.content else {}
