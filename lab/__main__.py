@@ -11,7 +11,8 @@ from pathlib import Path
 from lab import background, demo
 from lab.errors import LabError
 from lab.playbooks import PROJECT
-from lab.redfish.world import FAULTS, World
+from lab.redfish.faults import FAULTS
+from lab.redfish.world import World
 
 WELCOME = """\
 The lab is up, and its server is off. Its logs are in {directory}. Try:

@@ -1,12 +1,9 @@
-"""A BlueField-3 and its own BMC, after a capture of BMC release 24.10 and NVIDIA's clients."""
+"""A BlueField and its own BMC, after a capture of a BlueField-3, and NVIDIA's documentation and clients."""
 
-import json
-from datetime import UTC, datetime
-
+from lab.redfish.card import Card
 from lab.redfish.service import (
     ROOT,
     Handler,
-    HangUpError,
     Json,
     RedfishError,
     Reply,
@@ -17,19 +14,22 @@ from lab.redfish.service import (
     only,
     resource,
 )
+from lab.redfish.tasks import TASK_SERVICE, Tasks
 from lab.redfish.world import Sequence, World
 
 SYSTEM = f"{ROOT}/Systems/Bluefield"
 SYSTEM_OEM = f"{SYSTEM}/Oem/Nvidia"
 HOST_RSHIM = f"{SYSTEM_OEM}/Actions/HostRshim.Set"
+SET_MODE = f"{SYSTEM_OEM}/Actions/Mode.Set"
+RESET = f"{SYSTEM}/Actions/ComputerSystem.Reset"
+BIOS = f"{SYSTEM}/Bios"
 MANAGER = f"{ROOT}/Managers/Bluefield_BMC"
 MANAGER_OEM = f"{MANAGER}/Oem/Nvidia"
 CHASSIS = f"{ROOT}/Chassis/Card1"
 UPDATES = f"{ROOT}/UpdateService"
 SIMPLE_UPDATE = f"{UPDATES}/Actions/UpdateService.SimpleUpdate"
 FIRMWARE = f"{UPDATES}/FirmwareInventory"
-TASKS = f"{ROOT}/TaskService/Tasks"
-MODEL = "BlueField-3 SmartNIC Main Card"
+MODES = ["DpuMode", "NicMode"]
 PROTOCOLS = ["SCP", "HTTP", "HTTPS"]
 
 FACTORY_VERSION = "DOCA_2.2.0_BSP_4.2.0_Ubuntu_22.04-1.20230711.dev"
@@ -39,69 +39,79 @@ BUNDLE_URL = "http://images.example.org/bf-bundle-2.9.0.bfb"
 BUNDLES = {BUNDLE_URL: BUNDLE_VERSION, "http://images.example.org/doca-2.2.0.bfb": FACTORY_VERSION}
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-class BlueField(Service):
+class BlueField(Service, Card):
+    model = "BlueField-3 SmartNIC Main Card"
+    # OpenBMC checks an ETag, but does not ask for one.
+    wants_etag = False
     root_properties = {  # noqa: RUF012
         "Vendor": "Nvidia",
         "Product": "Nvidia-BMCMezz",
         "UpdateService": link(UPDATES),
-        "Tasks": link(f"{ROOT}/TaskService"),
+        "Tasks": link(TASK_SERVICE),
     }
 
     def __init__(self, world: World, name: str, serial: str, installed: str = FACTORY_VERSION) -> None:
         super().__init__(world, name)
         self.serial = serial
         self.installed = installed
-        self.running = False
-        self.host_os_running = False
-        self.tasks: dict[str, Json] = {}
-        self._bmc_up = False
+        self.mode = self._next_mode = "DpuMode"
+        self.tasks = Tasks(self)
+        self._restarts_due = 0
         self._progress = "BootRom"
         self._reported_version = ""
         self._host_rshim = "Enabled"
         self._bmc_rshim = False
-        self._arm, self._bmc, self._sampler = Sequence(world), Sequence(world), Sequence(world)
-
-    def has_power(self) -> bool:
-        return self._bmc_up
+        self._arm, self._rshim, self._sampler = Sequence(world), Sequence(world), Sequence(world)
+        self.stop_bmc()
 
     def power_on(self) -> None:
-        self._bmc.after(self.world.delays.card_bmc_boot, lambda: setattr(self, "_bmc_up", True))
+        if self._restarts_due:
+            self._next_mode, self._restarts_due = self.mode, 0
+        self.mode = self._next_mode
+        self.restart_bmc()
         self.restart()
 
     def power_off(self) -> None:
-        for sequence in (self._arm, self._bmc, self._sampler):
+        for sequence in (self._arm, self._rshim, self._sampler):
             sequence.cancel()
-        self._bmc_up = self.running = False
+        self.stop_bmc()
+        self.running = False
         self._reported_version = ""
-        self.sessions.clear()
-        self.tasks.clear()
+        self.tasks.listed.clear()
 
     def restart(self) -> None:
         self.running = False
-        self._progress = "UEFI"
+        self._progress = "BootRom"
         self._arm.after(self.world.delays.card_boot, self._finish_boot)
 
     def _finish_boot(self) -> None:
         self._sampler.cancel()
-        # The BMC learns the version from the card's OS, so it has none before that runs.
-        if self.installed and not self.faulty("stuck_boot"):
+        self._progress = "UEFI"
+        self._restarts_due = max(0, self._restarts_due - 1)
+        # The BMC learns the version from the card's OS, so it has none before that runs, and none in NIC mode.
+        if self.mode == "NicMode":
+            self.running = True
+            self.world.record(self.name, event="running", version="NIC mode")
+        elif self.installed and not self.faulty("stuck_boot"):
             self.running, self._progress, self._reported_version = True, "OsIsRunning", self.installed
             self.world.record(self.name, event="running", version=self.installed)
-
-    def check_precondition(self, given: str | None, current: str) -> None:
-        # OpenBMC checks an ETag, but does not ask for one.
-        super().check_precondition(given or "*", current)
 
     def writes(self) -> dict[tuple[str, str], Handler]:
         return {
             ("POST", HOST_RSHIM): self._set_host_rshim,
+            ("POST", SET_MODE): lambda body: self.ask_for_mode(choice(body, "Mode", MODES)),
+            ("POST", RESET): self._reset,
             ("PATCH", MANAGER_OEM): self._set_bmc_rshim,
             ("POST", SIMPLE_UPDATE): self._start_update,
         }
+
+    def ask_for_mode(self, mode: str) -> None:
+        # It takes two restarts of the Arm cores, and then a power cycle.
+        self._next_mode, self._restarts_due = mode, 2
+
+    def _reset(self, body: Json) -> None:
+        choice(body, "ResetType", ["GracefulRestart", "ForceRestart"])
+        self.restart()
 
     def _set_host_rshim(self, body: Json) -> None:
         self._host_rshim = choice(body, "HostRshim", ["Enabled", "Disabled"])
@@ -111,36 +121,24 @@ class BlueField(Service):
         # Disabling the host's side does not evict a driver that already runs there.
         held_by_host = self._host_rshim == "Enabled" or self.host_os_running or self.faulty("rshim_held")
         if not (wanted and held_by_host):
-            self._bmc.after(self.world.delays.rshim, lambda: setattr(self, "_bmc_rshim", wanted))
+            self._rshim.after(self.world.delays.rshim, lambda: setattr(self, "_bmc_rshim", wanted))
         return Reply(200, {})
 
     def _start_update(self, body: Json) -> Reply:
         only(body, "TransferProtocol", "ImageURI", "Targets", "Username")
         protocol = choice(body, "TransferProtocol", PROTOCOLS)
         choice(body, "Targets", [[f"{FIRMWARE}/DPU_OS".lstrip("/")]])
-        if any(task["TaskState"] == "Running" for task in self.tasks.values()):
-            raise RedfishError(400, "ResourceInUse", "Another update is in progress")
+        self.tasks.refuse_if_busy()
         if not self._bmc_rshim:
             raise RedfishError(400, "ActionNotSupported", "The target file /dev/rshim0/boot does not exist.")
 
-        path = f"{TASKS}/{len(self.tasks)}"
-        payload = {"HttpOperation": "POST", "TargetUri": SIMPLE_UPDATE, "JsonBody": json.dumps(body)}
-        self.tasks |= resource(path, "Task.v1_4_3", TaskState="Running", TaskStatus="OK", Messages=[], Payload=payload)
-        task = self.tasks[path]
-        task |= {"PercentComplete": 0, "StartTime": _now()}
+        task = self.tasks.start(SIMPLE_UPDATE, body)
         version = BUNDLES.get(f"{protocol.lower()}://{body.get('ImageURI')}")
-        self.world.record(self.name, event="update started", image=body.get("ImageURI"))
-        self._arm.after(self.world.delays.transfer, lambda: self._finish_transfer(task, version))
-        if self.faulty("drop_after_update"):
-            raise HangUpError
-        return Reply(202, dict(task), {"Location": path})
+        self._arm.after(self.world.delays.transfer, lambda: self.finish_transfer(task, version))
+        return self.tasks.accepted(task)
 
-    def _finish_transfer(self, task: Json, version: str | None) -> None:
-        task |= {"TaskState": "Completed", "PercentComplete": 100, "EndTime": _now()}
-        if version is None or self.faulty("bad_bundle") or self.faulty("critical_task"):
-            message = "The update package is invalid." if version else "Transfer of the image failed."
-            task["TaskState"] = "Completed" if self.faulty("critical_task") else "Exception"
-            task |= {"TaskStatus": "Critical", "Messages": [{"Message": message, "Severity": "Critical"}]}
+    def finish_transfer(self, task: Json, version: str | None) -> None:
+        if not self.tasks.end(task, version is not None) or version is None:
             if not self.running:
                 self.restart()
             return
@@ -165,13 +163,15 @@ class BlueField(Service):
                 SYSTEM,
                 "ComputerSystem.v1_22_0",
                 SystemType="Physical",
-                Model=MODEL,
+                Model=self.model,
                 SerialNumber=self.serial,
                 PowerState="On",
                 Status={"State": "Enabled", "Health": "Critical" if self.faulty("unhealthy") else "OK"},
                 BootProgress={"LastState": "OEM", "OemLastState": self._progress},
                 LastResetTime="1970-01-01T00:00:00+00:00",
                 Links={"ManagedBy": [link(MANAGER)]},
+                Bios=link(BIOS),
+                Actions={"#ComputerSystem.Reset": {"target": RESET}},
                 Oem={"Nvidia": link(SYSTEM_OEM)},
             ),
             **collection(f"{ROOT}/Managers", "Manager", [MANAGER]),
@@ -179,12 +179,12 @@ class BlueField(Service):
             MANAGER_OEM: {"BmcRShim": {"BmcRShimEnabled": self._bmc_rshim}},
             SYSTEM_OEM: {
                 "@odata.id": SYSTEM_OEM,
-                "Mode": "DpuMode",
+                "Mode": self.mode,
                 "HostRshim": self._host_rshim,
-                "Actions": {"#HostRshim.Set": {"target": HOST_RSHIM}},
+                "Actions": {"#HostRshim.Set": {"target": HOST_RSHIM}, "#Mode.Set": {"target": SET_MODE}},
             },
             **collection(f"{ROOT}/Chassis", "Chassis", [CHASSIS]),
-            **resource(CHASSIS, "Chassis.v1_22_0", ChassisType="Card", Model=MODEL, SerialNumber=self.serial),
+            **resource(CHASSIS, "Chassis.v1_22_0", ChassisType="Card", Model=self.model, SerialNumber=self.serial),
             **resource(
                 UPDATES,
                 "UpdateService.v1_11_0",
@@ -192,10 +192,35 @@ class BlueField(Service):
                 Actions={"#UpdateService.SimpleUpdate": simple_update},
             ),
             **collection(FIRMWARE, "SoftwareInventory", [f"{FIRMWARE}/{name}" for name in firmware]),
-            **resource(f"{ROOT}/TaskService", "TaskService.v1_1_4", DateTime=_now(), Tasks=link(TASKS)),
-            **collection(TASKS, "Task", self.tasks),
-            **{path: dict(task) for path, task in self.tasks.items()},
+            **resource(
+                BIOS,
+                "Bios.v1_2_0",
+                Attributes={} if self.faulty("old_uefi") else {"NicMode": self.mode},
+                **{"@Redfish.Settings": {"SettingsObject": link(f"{BIOS}/Settings")}},
+            ),
+            **resource(f"{BIOS}/Settings", "Bios.v1_2_0"),
+            **self.tasks.documents(),
         }
         for name, version in firmware.items():
             documents |= resource(f"{FIRMWARE}/{name}", "SoftwareInventory.v1_4_0", Version=version, Updateable=True)
         return documents
+
+
+class BlueField2(BlueField):
+    """Its mode is a BIOS setting, and it has no switch for the host's rshim."""
+
+    model = "BlueField-2 SmartNIC Main Card"
+
+    def __init__(self, world: World, name: str, serial: str) -> None:
+        super().__init__(world, name, serial)
+        self._host_rshim = "Disabled"
+
+    def _set_bios(self, body: Json) -> None:
+        self.ask_for_mode(choice(body.get("Attributes", {}), "NicMode", [] if self.faulty("old_uefi") else MODES))
+
+    def writes(self) -> dict[tuple[str, str], Handler]:
+        common = {key: handler for key, handler in super().writes().items() if not key[1].startswith(SYSTEM_OEM)}
+        return {**common, ("PATCH", f"{BIOS}/Settings"): self._set_bios}
+
+    def documents(self) -> dict[str, Json]:
+        return {**super().documents(), SYSTEM_OEM: link(SYSTEM_OEM)}

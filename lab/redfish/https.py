@@ -12,7 +12,9 @@ from typing import Any
 
 import trustme
 
-from lab.redfish.service import HangUpError, Service
+from lab.redfish.service import HangUpError, Reply, Service
+
+CHUNK = 1 << 16
 
 
 def make_tls(ca_path: Path) -> ssl.SSLContext:
@@ -28,7 +30,7 @@ class _Server(ThreadingHTTPServer):
     service: Service
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
-        return self.service.has_power()
+        return self.service.is_reachable()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # A client that is killed, or distrusts the certificate, is not the simulator's error.
@@ -42,29 +44,53 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 60
     server: _Server
 
+    def _read_body(self) -> bytes:
+        """Only the start of an upload is kept."""
+        remaining = int(self.headers.get("Content-Length", 0))
+        start = self.rfile.read(min(remaining, CHUNK))
+        remaining -= len(start)
+        while remaining and (more := self.rfile.read(min(remaining, CHUNK))):
+            remaining -= len(more)
+        if remaining:
+            raise HangUpError
+        return start
+
     def _serve(self) -> None:
-        request_body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        service = self.server.service
         headers = {name.lower(): value for name, value in self.headers.items()}
         try:
-            if not self.server.service.has_power():
+            body = self._read_body()
+            if service.faulty("hang"):
+                # Until the client gives up.
+                self.rfile.read(1)
                 raise HangUpError
-            reply = self.server.service.handle(self.command, self.path, headers, request_body)
+            if not service.is_reachable():
+                raise HangUpError
+            reply = service.handle(self.command, self.path, headers, body)
         except HangUpError:
             self.close_connection = True
-            return
-        is_json = isinstance(reply.body, dict)
+        else:
+            self._send(reply, endless=service.faulty("endless_body"))
+
+    def _send(self, reply: Reply, endless: bool) -> None:
         body = json.dumps(reply.body).encode() if isinstance(reply.body, dict) else reply.body or b""
-        self.send_response(reply.status)
-        self.send_header("OData-Version", "4.0")
-        self.send_header("Content-Length", str(len(body)))
+        headers = {"OData-Version": "4.0", "Cache-Control": "no-store", **reply.headers}
         if body:
-            self.send_header("Content-Type", "application/json" if is_json else "text/html")
-        for name, value in reply.headers.items():
+            headers["Content-Type"] = "application/json; charset=utf-8" if isinstance(reply.body, dict) else "text/html"
+        if endless or reply.broken:
+            headers["Transfer-Encoding"], self.close_connection = "chunked", True
+        else:
+            headers["Content-Length"] = str(len(body))
+        self.send_response(reply.status)
+        for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        while endless:
+            self.wfile.write(b"%x\r\n%s\r\n" % (CHUNK, b" " * CHUNK))
+        if self.command != "HEAD":
+            self.wfile.write(body)
 
-    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = _serve  # noqa: N815
+    do_GET = do_HEAD = do_POST = do_PATCH = do_PUT = do_DELETE = _serve  # noqa: N815
 
     def log_message(self, format: str, *args: Any) -> None:
         """The journal is the log."""

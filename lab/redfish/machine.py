@@ -1,35 +1,27 @@
 """One simulated server with its cards, each BMC on a port of its own."""
 
-import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lab.processes import free_port
-from lab.redfish.bluefield import BlueField
+from lab.redfish.bluefield import BlueField, BlueField2
+from lab.redfish.card import Card
 from lab.redfish.https import make_tls, serve
-from lab.redfish.server import OperatingSystem, Server
+from lab.redfish.ipu import IntelIpu
+from lab.redfish.server import Server
+from lab.redfish.service import Service
+from lab.redfish.standard_dpu import StandardDpu
+from lab.redfish.systems import ListeningPort, OperatingSystem
 from lab.redfish.world import Delays, World
 
-
-class ListeningPort:
-    """An operating system that does nothing but accept connections, for work that needs no guest."""
-
-    def __init__(self) -> None:
-        self.ssh_port = free_port()
-        self._listener: socket.socket | None = None
-
-    def start(self) -> None:
-        self._listener = socket.create_server(("127.0.0.1", self.ssh_port), backlog=1024)
-
-    def stop(self) -> None:
-        if self._listener:
-            self._listener.close()
-
-    def erase(self) -> None:
-        """It has no disk."""
+FAMILIES: dict[str, Callable[[World, str, str], Card]] = {
+    "bluefield3": BlueField,
+    "bluefield2": BlueField2,
+    "ipu": IntelIpu,
+    "standard": StandardDpu,
+}
 
 
 @dataclass
@@ -40,7 +32,7 @@ class Machine:
     """Connection options, by the name of the server or card."""
 
     @property
-    def cards(self) -> list[BlueField]:
+    def cards(self) -> list[Card]:
         return self.server.cards
 
 
@@ -48,15 +40,15 @@ class Machine:
 def simulate(
     directory: Path,
     name: str = "gpu01",
-    cards: int = 2,
+    cards: Sequence[str] = ("bluefield3", "bluefield3"),
     os: OperatingSystem | None = None,
     delays: Delays | None = None,
 ) -> Iterator[Machine]:
-    """Yield a server that is off and has an empty disk, and whose cards have their factory image."""
+    """Yield a server that is off. Its BlueFields have their factory image; its disk and other cards are empty."""
     ca_path = directory / f"{name}-ca.pem"
     tls = make_tls(ca_path)
     world = World(delays, directory / f"{name}-redfish.log")
-    fitted = [BlueField(world, f"dpu{index}", f"MT24{name.upper()}{index}") for index in range(cards)]
+    fitted = [FAMILIES[family](world, f"dpu{n}", f"MT24{name.upper()}{n}") for n, family in enumerate(cards)]
     server = Server(world, name, fitted, os or ListeningPort())
     with ExitStack() as stack:
         bmcs = {
@@ -67,6 +59,7 @@ def simulate(
                 "ca_path": str(ca_path),
             }
             for part in (server, *fitted)
+            if isinstance(part, Service)
         }
         try:
             yield Machine(world, server, bmcs)

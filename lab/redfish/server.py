@@ -1,40 +1,31 @@
 """A server and its BMC, after a capture of an iDRAC 9 and public reports of what BMCs refuse."""
 
-from typing import Protocol
-
-from lab.redfish.bluefield import MODEL, BlueField
-from lab.redfish.service import ROOT, Handler, Json, RedfishError, Service, choice, collection, link, only, resource
+from lab.redfish.boot import INSTALLER_URL, Drive, Override
+from lab.redfish.card import Card
+from lab.redfish.firmware import INVENTORY, UPDATES, Firmware
+from lab.redfish.service import ROOT, Handler, Json, RedfishError, Service, choice, collection, link, resource
+from lab.redfish.standard_dpu import HOST_CHASSIS as CHASSIS
+from lab.redfish.standard_dpu import HOST_MANAGER as MANAGER
+from lab.redfish.systems import OperatingSystem
+from lab.redfish.tasks import TASK_SERVICE
 from lab.redfish.world import Sequence, World
 
 SYSTEM = f"{ROOT}/Systems/System.Embedded.1"
 RESET = f"{SYSTEM}/Actions/ComputerSystem.Reset"
-MEDIA = f"{SYSTEM}/VirtualMedia/1"
-INSERT = f"{MEDIA}/Actions/VirtualMedia.InsertMedia"
-EJECT = f"{MEDIA}/Actions/VirtualMedia.EjectMedia"
-CHASSIS = f"{ROOT}/Chassis/System.Embedded.1"
-MANAGER = f"{ROOT}/Managers/iDRAC.Embedded.1"
+MANAGER_RESET = f"{MANAGER}/Actions/Manager.Reset"
 RESET_TYPES = ["On", "ForceOff", "ForceRestart", "GracefulShutdown", "PowerCycle"]
-BOOT_TARGETS = ["None", "Pxe", "Cd", "Hdd", "BiosSetup"]
-
-INSTALLER_URL = "https://images.example.org/compute.iso"
-
-
-class OperatingSystem(Protocol):
-    """What runs when the server boots from an installed disk."""
-
-    ssh_port: int
-
-    def start(self) -> None: ...
-
-    def stop(self) -> None: ...
-
-    def erase(self) -> None: ...
 
 
 class Server(Service):
-    root_properties = {"Vendor": "Lab", "Product": "Simulated server BMC"}  # noqa: RUF012
+    root_properties = {  # noqa: RUF012
+        "Vendor": "Lab",
+        "Product": "Simulated server BMC",
+        "ProtocolFeaturesSupported": {"ExpandQuery": {"NoLinks": True, "Levels": True, "MaxLevels": 1}},
+        "UpdateService": link(UPDATES),
+        "Tasks": link(TASK_SERVICE),
+    }
 
-    def __init__(self, world: World, name: str, cards: list[BlueField], os: OperatingSystem) -> None:
+    def __init__(self, world: World, name: str, cards: list[Card], os: OperatingSystem) -> None:
         super().__init__(world, name)
         self.cards = cards
         self.os = os
@@ -42,8 +33,9 @@ class Server(Service):
         self.power = "Off"
         self.progress = "None"
         self.health = "OK"
-        self.media: str | None = None
-        self.override = {"BootSourceOverrideEnabled": "Disabled", "BootSourceOverrideTarget": "None"}
+        self.drive = Drive()
+        self.override = Override(self.faulty, ["None", "Pxe", "Cd", "Hdd", "BiosSetup"])
+        self.firmware = Firmware(self)
         self._boot = Sequence(world)
 
     def power_on(self) -> None:
@@ -68,20 +60,16 @@ class Server(Service):
 
     def _post(self) -> None:
         self._halt()
+        self.firmware.activate("BIOS")
         self.progress, self.health = "MemoryInitializationStarted", "OK"
         self._boot.after(self.world.delays.post, self._choose_boot_device)
 
     def _choose_boot_device(self) -> None:
-        enabled, target = self.override["BootSourceOverrideEnabled"], self.override["BootSourceOverrideTarget"]
-        if enabled == "Once":
-            self.override = {"BootSourceOverrideEnabled": "Disabled", "BootSourceOverrideTarget": "None"}
-        if enabled == "Disabled" or self.faulty("ignore_override"):
-            target = "None"
-
+        target = self.override.use()
         if target == "BiosSetup":
             self.progress = "SetupEntered"
             self.world.record(self.name, event="in setup")
-        elif target == "Cd" and self.media == INSTALLER_URL:
+        elif target == "Cd" and self.drive.image == INSTALLER_URL:
             self._start("installer started")
             self.has_os = False
             self.os.erase()
@@ -103,18 +91,30 @@ class Server(Service):
         self.world.record(self.name, event=event, health=self.health)
 
     def _finish_install(self) -> None:
-        if self.media == INSTALLER_URL:
+        if self.drive.image == INSTALLER_URL:
             self.has_os = True
             self.world.record(self.name, event="installed")
             self._post()
 
+    @property
+    def _media(self) -> str:
+        return f"{MANAGER}/VirtualMedia/CD" if self.faulty("media_under_manager") else f"{SYSTEM}/VirtualMedia/1"
+
     def writes(self) -> dict[tuple[str, str], Handler]:
         return {
             ("POST", RESET): self._reset,
-            ("PATCH", SYSTEM): self._set_override,
-            ("POST", INSERT): self._insert,
-            ("POST", EJECT): self._eject,
+            ("POST", MANAGER_RESET): self._reset_manager,
+            ("PATCH", SYSTEM): self.override.patch,
+            **self.drive.writes(self._media),
+            **self.firmware.writes(),
+            **{key: handler for card in self.cards for key, handler in card.hosted_writes().items()},
         }
+
+    def _reset_manager(self, body: Json) -> None:
+        choice(body, "ResetType", ["GracefulRestart"])
+        self.firmware.activate("BMC")
+        self.firmware.tasks.listed.clear()
+        self.restart_bmc()
 
     def _reset(self, body: Json) -> None:
         kind = choice(body, "ResetType", RESET_TYPES)
@@ -134,33 +134,16 @@ class Server(Service):
         if kind in ("On", "PowerCycle"):
             self.power_on()
 
-    def _set_override(self, body: Json) -> None:
-        only(body, "Boot")
-        only(body.get("Boot", {}), *self.override)
-        wanted = self.override | body.get("Boot", {})
-        choice(wanted, "BootSourceOverrideTarget", BOOT_TARGETS)
-        choice(wanted, "BootSourceOverrideEnabled", ["Disabled", "Once", "Continuous"])
-        self.override = wanted
-
-    def _insert(self, body: Json) -> None:
-        only(body, "Image", "Inserted", "WriteProtected")
-        if self.media:
-            raise RedfishError(500, "GeneralError", "VRM0012: The Virtual Media image server is already connected.")
-        if body.get("Image") != INSTALLER_URL:
-            raise RedfishError(400, "ResourceMissingAtURI", "RAC0720: Unable to locate the ISO or IMG image file.")
-        self.media = body["Image"]
-
-    def _eject(self, body: Json) -> None:
-        only(body)
-        if not self.media:
-            raise RedfishError(500, "GeneralError", "VRM0009: No Virtual Media devices are currently connected.")
-        self.media = None
-
     def documents(self) -> dict[str, Json]:
-        slots = {} if self.faulty("hide_cards") else dict(enumerate(self.cards, start=23))
-        devices = {f"{CHASSIS}/PCIeDevices/{bus}-0": card for bus, card in slots.items()}
+        hosted = {path: each for card in self.cards for path, each in card.hosted_documents().items()}
+        slots = enumerate([] if self.faulty("hide_cards") else self.cards, start=23)
+        devices = {f"{CHASSIS}/PCIeDevices/{bus}-0": card for bus, card in slots if not card.hosted_documents()}
+
+        def with_hosted(own: str) -> list[str]:
+            return [own, *(path for path in hosted if path.rpartition("/")[0] == own.rpartition("/")[0])]
+
         documents = {
-            **collection(f"{ROOT}/Systems", "ComputerSystem", [SYSTEM]),
+            **collection(f"{ROOT}/Systems", "ComputerSystem", with_hosted(SYSTEM)),
             **resource(
                 SYSTEM,
                 "ComputerSystem.v1_20_1",
@@ -170,37 +153,35 @@ class Server(Service):
                 SerialNumber=self.name.upper(),
                 PowerState=self.power,
                 Status={"State": "Enabled" if self.power == "On" else "StandbyOffline", "Health": self.health},
-                Boot=self.override | {"BootSourceOverrideTarget@Redfish.AllowableValues": BOOT_TARGETS},
+                Boot=self.override.document(),
                 Actions={"#ComputerSystem.Reset": {"target": RESET, "ResetType@Redfish.AllowableValues": RESET_TYPES}},
                 PCIeDevices=[link(path) for path in devices],
-                VirtualMedia=link(f"{SYSTEM}/VirtualMedia"),
                 Links={"Chassis": [link(CHASSIS)], "ManagedBy": [link(MANAGER)]},
                 **({} if self.faulty("no_boot_progress") else {"BootProgress": {"LastState": self.progress}}),
             ),
-            **collection(f"{SYSTEM}/VirtualMedia", "VirtualMedia", [MEDIA]),
-            **resource(
-                MEDIA,
-                "VirtualMedia.v1_6_1",
-                MediaTypes=["CD", "DVD", "USBStick"],
-                Image=self.media,
-                Inserted=bool(self.media),
-                Actions={
-                    "#VirtualMedia.InsertMedia": {"target": INSERT},
-                    "#VirtualMedia.EjectMedia": {"target": EJECT},
-                },
-            ),
+            **self.drive.documents(self._media),
+            **self.firmware.documents(),
+            **hosted,
             **collection(f"{ROOT}/Managers", "Manager", [MANAGER]),
-            **resource(MANAGER, "Manager.v1_17_0", ManagerType="BMC"),
-            **collection(f"{ROOT}/Chassis", "Chassis", [CHASSIS]),
+            **resource(
+                MANAGER,
+                "Manager.v1_17_0",
+                ManagerType="BMC",
+                Actions={"#Manager.Reset": {"target": MANAGER_RESET}},
+                Links={"ActiveSoftwareImage": link(f"{INVENTORY}/BMC")},
+            ),
+            **collection(f"{ROOT}/Chassis", "Chassis", with_hosted(CHASSIS)),
             **resource(CHASSIS, "Chassis.v1_23_0", ChassisType="RackMount", PCIeDevices=link(f"{CHASSIS}/PCIeDevices")),
             **collection(f"{CHASSIS}/PCIeDevices", "PCIeDevice", devices),
         }
+        drives = self._media.rpartition("/")[0]
+        documents[drives.rpartition("/")[0]]["VirtualMedia"] = link(drives)
         for path, card in devices.items():
             # An iDRAC pads serial numbers with spaces.
             documents |= resource(
                 path,
                 "PCIeDevice.v1_11_1",
-                Model=MODEL,
+                Model=card.model,
                 SerialNumber=card.serial.ljust(29),
                 FirmwareVersion="32.41.1000",
             )

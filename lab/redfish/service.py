@@ -3,15 +3,19 @@
 import base64
 import hashlib
 import json
+import re
 import secrets
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
-from lab.redfish.world import World
+from lab.redfish.query import shape
+from lab.redfish.world import Sequence, World
 
 ROOT = "/redfish/v1"
 SESSIONS = f"{ROOT}/SessionService/Sessions"
+READS = ("GET", "HEAD")
 MAX_SESSIONS = 8
 LOCKOUT_THRESHOLD = 3
 
@@ -23,6 +27,8 @@ class Reply:
     status: int
     body: Json | bytes | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    broken: bool = False
+    """The body is chunked, and breaks off."""
 
 
 class RedfishError(Exception):
@@ -76,6 +82,7 @@ class Service:
     """Subclasses give the documents and the writes of one kind of BMC."""
 
     username = "root"
+    wants_etag = True
     root_properties: Mapping[str, Any] = {}
 
     def __init__(self, world: World, name: str) -> None:
@@ -84,6 +91,9 @@ class Service:
         self.password = secrets.token_urlsafe(12)
         self.sessions: dict[str, str] = {}
         self.failed_logins = 0
+        self._bmc_up = True
+        self._bmc = Sequence(world)
+        self._etag_drifts = 0
 
     def documents(self) -> dict[str, Json]:
         return {}
@@ -91,8 +101,17 @@ class Service:
     def writes(self) -> dict[tuple[str, str], Handler]:
         return {}
 
-    def has_power(self) -> bool:
-        return True
+    def is_reachable(self) -> bool:
+        return self._bmc_up and not self.faulty("no_bmc")
+
+    def stop_bmc(self) -> None:
+        self._bmc.cancel()
+        self._bmc_up = False
+        self.sessions.clear()
+
+    def restart_bmc(self) -> None:
+        self.stop_bmc()
+        self._bmc.after(self.world.delays.bmc_boot, lambda: setattr(self, "_bmc_up", True))
 
     def faulty(self, fault: str) -> bool:
         return self.world.has_fault(self.name, fault)
@@ -102,41 +121,66 @@ class Service:
             status = None
             try:
                 try:
-                    reply = self._answer(method, path.split("?")[0].rstrip("/"), headers, raw_body)
+                    reply = self._answer(method, path, headers, raw_body)
                 except RedfishError as error:
                     reply = error.reply
                 status = reply.status
+                if status == 401:
+                    reply.headers["WWW-Authenticate"] = 'Basic realm="Redfish"'
                 return reply
             finally:
                 self.world.record(self.name, method=method, path=path, status=status)
 
-    def _answer(self, method: str, path: str, headers: Mapping[str, str], raw_body: bytes) -> Reply:
+    def _answer(self, method: str, target: str, headers: Mapping[str, str], raw_body: bytes) -> Reply:
+        path, _, query = target.partition("?")
+        path = path.rstrip("/")
         if self.faulty("html"):
             return Reply(200, b"<html><body>Please wait while the controller starts.</body></html>")
-        if (method, path) == ("POST", SESSIONS):
-            return self._log_in(_parse(raw_body))
-        if (method, path) not in (("GET", ROOT), ("GET", "/redfish")):
+        if headers.get("odata-version", "4.0") != "4.0":
+            raise RedfishError(412, "HeaderInvalid", "The header OData-Version is not valid.")
+        if method == "POST" and path in (SESSIONS, f"{SESSIONS}/Members"):
+            return self._log_in(_parse(headers, raw_body))
+        if method not in READS or path not in (ROOT, "/redfish"):
             self._authenticate(headers)
         if method == "DELETE" and path in self.sessions:
             del self.sessions[path]
             return Reply(204)
 
-        document = (self._common_documents() | self.documents()).get(path)
-        if method == "GET" and document is not None:
-            return Reply(200, document, {"ETag": _etag(document)})
-        handler = self.writes().get((method, path))
-        if handler is None:
-            if document is None:
-                raise RedfishError(404, "ResourceMissingAtURI", f"The resource at the URI {path} was not found.")
-            raise RedfishError(405, "OperationNotAllowed", "The HTTP method is not allowed on this resource.")
-        if method == "PATCH" and document is not None:
-            self.check_precondition(headers.get("if-match"), _etag(document))
-        return handler(_parse(raw_body)) or Reply(204)
+        documents, writes = self._common_documents() | self.documents(), self.writes()
+        allowed = [*READS * (path in documents), *(verb for verb, where in writes if where == path)]
+        if not allowed:
+            raise RedfishError(404, "ResourceMissingAtURI", f"The resource at the URI {path} was not found.")
+        if method not in allowed:
+            reply = RedfishError(405, "OperationNotAllowed", "The HTTP method is not allowed on this resource.").reply
+        elif method in READS:
+            reply = self._read(documents, path, query)
+        else:
+            if method == "PATCH":
+                self._check_precondition(headers.get("if-match"), _etag(documents[path]))
+            reply = writes[method, path](_parse(headers, raw_body)) or Reply(204)
+        reply.headers["Allow"] = ", ".join(allowed)
+        return reply
 
-    def check_precondition(self, given: str | None, current: str) -> None:
+    def _read(self, documents: dict[str, Json], path: str, query: str) -> Reply:
+        document = documents[path]
+        for name in re.findall(r"(?:^|&)(\$\w+)", unquote(query)):
+            if name not in ("$skip", "$expand") or (name == "$expand" and self.faulty("broken_expand")):
+                raise RedfishError(501, "QueryParameterUnsupported", f"The query parameter {name} is not supported.")
+        if self.faulty("nulls"):
+            documents = {
+                key: {**each, "@Redfish.Settings": None, "ChassisType": None} for key, each in documents.items()
+            }
+        body = shape(document, query, documents, self.faulty) if "Members" in document else documents[path]
+        return Reply(200, body, {"ETag": _etag(document)})
+
+    def _check_precondition(self, given: str | None, current: str) -> None:
         if given is None:
-            raise RedfishError(428, "PreconditionRequired", "A precondition header is required.")
-        if given not in (current, "*"):
+            if self.wants_etag:
+                raise RedfishError(428, "PreconditionRequired", "A precondition header is required.")
+            return
+        self._etag_drifts += self.faulty("drifting_etag")
+        accepted = [current.strip('"')] if self.faulty("quoted_etag") else [current, "*"]
+        if given not in accepted or (self.faulty("drifting_etag") and self._etag_drifts % 3):
             raise RedfishError(412, "PreconditionFailed", "The ETag supplied did not match.")
 
     def _check_password(self, username: object, password: object) -> None:
@@ -147,7 +191,7 @@ class Service:
 
     def _log_in(self, body: Json) -> Reply:
         self._check_password(body.get("UserName"), body.get("Password"))
-        if len(self.sessions) >= MAX_SESSIONS:
+        if len(self.sessions) >= MAX_SESSIONS or self.faulty("sessions_full"):
             raise RedfishError(503, "SessionLimitExceeded", "RAC0218: The maximum number of user sessions is reached.")
         path, token = f"{SESSIONS}/{secrets.token_hex(4)}", secrets.token_hex(16)
         self.sessions[path] = token
@@ -157,6 +201,9 @@ class Service:
         if self.faulty("forget_sessions"):
             self.world.set_fault(self.name, "forget_sessions", False)
             self.sessions.clear()
+            error = RedfishError(401, "NoValidSession", "There is no valid session established.")
+            error.reply.broken = True
+            raise error
         if headers.get("x-auth-token") in self.sessions.values():
             return
         scheme, _, encoded = headers.get("authorization", "").partition(" ")
@@ -184,7 +231,11 @@ class Service:
         return documents
 
 
-def _parse(raw_body: bytes) -> Json:
+def _parse(headers: Mapping[str, str], raw_body: bytes) -> Json:
+    kind, _, boundary = headers.get("content-type", "").partition("; boundary=")
+    if kind == "multipart/form-data":
+        parts = [part.partition("\r\n\r\n") for part in raw_body.decode("latin-1").split(f"--{boundary}")]
+        return {name: content for head, _, content in parts for name in re.findall(r' name="(\w+)"', head)}
     try:
         body = json.loads(raw_body)
     except ValueError:

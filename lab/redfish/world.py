@@ -9,23 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lab.errors import LabError
-
-FAULTS = {
-    "ignore_override": "the server accepts a one-time boot override, and boots from disk anyway",
-    "no_boot_progress": "the server's BMC has no BootProgress, like an iLO 5",
-    "ignore_shutdown": "the server's OS ignores the power button",
-    "no_network": "the server's OS runs but cannot be reached",
-    "reset_restarts_cards": "a warm reset of the server restarts its cards too",
-    "hide_cards": "the server's BMC lists no PCIe devices",
-    "bad_bundle": "the card accepts an update, and the task ends in an exception",
-    "critical_task": "the card's update task ends Completed, with status Critical",
-    "stuck_boot": "the card never gets past UEFI",
-    "unhealthy": "the card's health is Critical",
-    "rshim_held": "the card's BMC accepts the request for rshim, and never gets it",
-    "drop_after_update": "the card starts an update, and drops the connection without an answer",
-    "forget_sessions": "the BMC forgets its sessions, once",
-    "html": "the BMC answers with a web page",
-}
+from lab.redfish.faults import FAULTS
 
 
 @dataclass
@@ -34,7 +18,7 @@ class Delays:
 
     post: float = 0.5
     os_install: float = 1.5
-    card_bmc_boot: float = 0.2
+    bmc_boot: float = 0.2
     card_boot: float = 1.0
     rshim: float = 0.3
     transfer: float = 1.0
@@ -75,7 +59,9 @@ class World:
 
     def writes(self) -> list[dict[str, Any]]:
         """Every request that could change something, other than logging in and out."""
-        return [e for e in self.journal if e.get("method", "GET") != "GET" and "/Sessions" not in e["path"]]
+        return [
+            e for e in self.journal if e.get("method", "GET") not in ("GET", "HEAD") and "/Sessions" not in e["path"]
+        ]
 
 
 class Sequence:

@@ -66,7 +66,7 @@ def test_an_update_whose_answer_is_lost_is_sent_once(machine):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ("bad_bundle", "dpu0: its update failed: The update package is invalid"),
+        ("bad_image", "dpu0: its update failed: The update package is invalid"),
         ("critical_task", "its update failed"),
         ("rshim_held", "did not get rshim"),
         ("unhealthy", "unhealthy"),
@@ -123,7 +123,7 @@ def test_a_card_that_is_still_booting_is_not_taken_for_empty(machine):
     [
         ({"fitted": ["MT0"]}, "the server holds MT0"),
         ({"serial": "MT0"}, "the inventory has MT0"),
-        ({"fitted": []}, "lists no cards"),
+        ({"fitted": []}, "does not list card"),
     ],
 )
 def test_nothing_is_written_to_a_card_that_may_be_a_neighbours(machine, options, message):
@@ -145,3 +145,49 @@ def test_a_card_without_power_is_unreachable(machine):
 def test_a_servers_bmc_is_not_taken_for_a_cards(machine):
     with pytest.raises(AccelError, match="not a supported card"):
         ensure(machine, **machine.bmcs["gpu01"])
+
+
+@pytest.mark.parametrize("fault", ["restart_in_update", "task_vanishes_done"])
+def test_an_update_whose_task_is_lost_is_judged_by_the_version(machine, fault):
+    machine.world.delays.bmc_boot, machine.world.delays.stale_progress, machine.world.delays.card_install = 0.5, 1.5, 2
+    in_setup(machine).world.set_fault("dpu0", fault)
+    assert ensure(machine, boot_timeout=10)["version"] == BUNDLE_VERSION
+    assert (flashes(machine), machine.cards[0].sessions) == (1, {})
+
+
+def test_an_update_that_vanishes_unfinished_is_a_failure(machine):
+    in_setup(machine).world.set_fault("dpu0", "task_vanishes_failed")
+    with pytest.raises(AccelError, match=f"it reports {FACTORY_VERSION}"):
+        ensure(machine)
+
+
+def test_where_the_host_lists_no_serial_the_inventorys_decides(machine):
+    assert ensure(in_setup(machine), fitted=["MT0", None], serial=machine.cards[0].serial.lower())["ready"]
+
+
+def test_a_bluefield_2_with_old_firmware_installs_but_cannot_change_mode(new_machine):
+    machine = new_machine(cards=["bluefield2"])
+    in_setup(machine).world.set_fault("dpu0", "old_uefi")
+    with pytest.raises(AccelError, match="does not say which mode"):
+        ensure(machine, mode="nic")
+    assert ensure(machine, mode="dpu")["version"] == BUNDLE_VERSION
+
+
+def test_a_change_of_mode_needs_consent_and_is_not_done_before_a_power_cycle(machine):
+    machine.world.delays.card_boot = 0.5
+    with pytest.raises(AccelError, match=r"power cycle.*accel_interrupt=gpu01"):
+        ensure(in_production(machine), mode="nic", held=False)
+    assert ensure(machine, mode="nic", check_mode=True)["diff"] == {"before": {"mode": "dpu"}, "after": {"mode": "nic"}}
+    assert machine.world.writes() == []
+    with pytest.raises(AccelError, match="Turn the server off and on"):
+        ensure(machine, mode="nic")
+    with pytest.raises(AccelError, match="it is in dpu mode, not nic"):
+        ensure(machine, mode="nic", start=False)
+
+
+def test_a_card_in_nic_mode_is_not_taken_for_empty(machine):
+    machine.cards[0]._next_mode = "NicMode"
+    with pytest.raises(AccelError, match="it is in NIC mode"):
+        ensure(in_setup(machine), erase="gpu01:dpu0")
+    assert ensure(machine, erase="gpu01:dpu0", mode="nic")["ready"]
+    assert machine.world.writes() == []

@@ -1,10 +1,11 @@
 import socket
+from contextlib import nullcontext
 
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.processes import wait_until
-from lab.redfish.server import INSTALLER_URL
+from lab.redfish.boot import INSTALLER_URL
 from tests.support.services import call, in_production, in_setup
 
 INSTALLED = ("gpu01", "installer started")
@@ -13,7 +14,7 @@ DISARMED = "Disabled"
 
 @pytest.fixture
 def machine(new_machine):
-    return new_machine(cards=0)
+    return new_machine(cards=[])
 
 
 def ensure(machine, **options):
@@ -23,7 +24,7 @@ def ensure(machine, **options):
 
 
 def leftovers(machine):
-    return machine.server.media, machine.server.override["BootSourceOverrideEnabled"]
+    return machine.server.drive.image, machine.server.override.enabled
 
 
 def test_an_empty_server_is_installed_with_consent_and_nothing_is_left_armed(machine):
@@ -37,8 +38,8 @@ def test_an_empty_server_is_installed_with_consent_and_nothing_is_left_armed(mac
 
 def test_a_server_that_is_merely_off_is_booted_although_it_may_be_erased(machine):
     machine.server.has_os = True
-    machine.server.override = {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "Cd"}
-    machine.server.media = INSTALLER_URL
+    machine.server.override.arm("Cd")
+    machine.server.drive.image = INSTALLER_URL
     assert not ensure(machine, erase="*:os")["installed"]
     assert INSTALLED not in machine.world.events()
 
@@ -69,7 +70,7 @@ def test_a_slow_boot_is_waited_for(machine):
 
 def test_a_server_on_its_way_to_setup_needs_no_consent(machine):
     machine.world.delays.post = 1.5
-    machine.server.override = {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "BiosSetup"}
+    machine.server.override.arm("BiosSetup")
     machine.server.power_on()
     assert ensure(machine, state="powered", boot_timeout=20)["stage"] == "setup"
 
@@ -89,7 +90,7 @@ def test_silence_from_a_name_that_does_not_exist_erases_nothing(machine, monkeyp
 def test_a_reinstall_needs_consent_to_interrupt_as_well(machine):
     with pytest.raises(AccelError, match="accel_interrupt"):
         ensure(in_production(machine), reinstall="gpu01:os")
-    machine.server.media = "https://images.example.org/stale.iso"
+    machine.server.drive.image = "https://images.example.org/stale.iso"
     assert ensure(machine, reinstall="gpu01:os", interrupt="gpu01")["installed"]
     assert ("gpu01", "installed") in machine.world.events()
 
@@ -102,7 +103,7 @@ def test_a_reinstall_that_booted_the_old_disk_is_not_a_success(machine):
 
 
 def test_a_neighbours_bmc_is_not_reinstalled_in_this_servers_name(machine, new_machine):
-    neighbour = in_production(new_machine("gpu02", cards=0))
+    neighbour = in_production(new_machine("gpu02", cards=[]))
     with pytest.raises(AccelError, match="same server's"):
         ensure(in_production(machine), **neighbour.bmcs["gpu02"], reinstall="gpu01:os", interrupt="gpu01")
     assert neighbour.server.has_os
@@ -110,8 +111,8 @@ def test_a_neighbours_bmc_is_not_reinstalled_in_this_servers_name(machine, new_m
 
 def test_an_install_that_is_under_way_is_joined(machine):
     machine.world.delays.os_install = 4
-    machine.server.override = {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "Cd"}
-    machine.server.media = INSTALLER_URL
+    machine.server.override.arm("Cd")
+    machine.server.drive.image = INSTALLER_URL
     machine.server.power_on()
     wait_until(lambda: INSTALLED in machine.world.events(), "the installer")
     assert ensure(machine, erase="gpu01:os", interrupt="gpu01", boot_timeout=1)["changed"]
@@ -120,10 +121,8 @@ def test_an_install_that_is_under_way_is_joined(machine):
 
 def test_an_installer_that_a_killed_run_left_armed_is_put_away(machine):
     server = in_production(machine).server
-    server.media, server.override = (
-        INSTALLER_URL,
-        {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "Cd"},
-    )
+    server.drive.image = INSTALLER_URL
+    server.override.arm("Cd")
     assert not ensure(machine)["installed"]
     assert (leftovers(machine), machine.world.events()) == ((None, DISARMED), [])
 
@@ -171,3 +170,27 @@ def test_a_bmc_with_no_boot_progress_is_trusted_to_be_in_setup_only_within_the_r
 def test_check_mode_writes_nothing(machine, state):
     result = ensure(machine, state=state, erase="gpu01:os", check_mode=True)
     assert (result["changed"], result["diff"]["before"], machine.world.writes()) == (True, {"stage": "off"}, [])
+
+
+@pytest.mark.parametrize("fault", ["quoted_etag", "drifting_etag", "strict_override", "media_under_manager", "nulls"])
+def test_an_install_replaces_a_stale_image_on_a_bmc_with_a_quirk(machine, fault):
+    machine.world.set_fault("gpu01", fault)
+    machine.server.drive.image = "https://images.example.org/stale.iso"
+    machine.server.override.arm("Pxe")
+    assert ensure(machine, erase="gpu01:os", boot_timeout=1)["installed"]
+    assert (leftovers(machine), machine.server.sessions) == ((None, DISARMED), {})
+
+
+@pytest.mark.parametrize("ignored", [True, False])
+def test_a_reinstall_counts_only_if_the_server_booted_twice(machine, ignored):
+    in_production(machine).world.set_fault("gpu01", "ignore_cd_override", ignored)
+    machine.world.delays.post = 4
+    with pytest.raises(AccelError, match="booted the old disk") if ignored else nullcontext():
+        ensure(machine, reinstall="gpu01:os", interrupt="gpu01", boot_timeout=20, install_timeout=60)
+    assert (INSTALLED in machine.world.events(), leftovers(machine)) == (not ignored, (None, DISARMED))
+
+
+def test_a_bmc_that_drops_out_during_a_boot_is_waited_for(machine):
+    machine.world.delays.post, machine.world.delays.bmc_boot = 1, 1
+    machine.server.override.use = lambda use=machine.server.override.use: machine.server.restart_bmc() or use()
+    assert ensure(machine, state="setup", boot_timeout=20)["stage"] == "setup"

@@ -1,14 +1,10 @@
-"""How the collection talks to a BMC, and what it makes of real ones."""
-
-from contextlib import contextmanager
+"""How the collection talks to a BMC."""
 
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils.bmc import transport
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from lab.redfish.https import make_tls, serve
-from lab.redfish.service import SESSIONS, Reply, Service
-from lab.redfish.world import World
+from lab.redfish.server import CHASSIS
+from lab.redfish.service import SESSIONS, RedfishError, Reply
 from tests.support.services import call, in_production
 
 
@@ -32,16 +28,58 @@ def test_a_forgotten_session_is_renewed_and_none_is_left(machine):
     assert machine.server.sessions == {}
 
 
-def test_a_web_page_is_named_as_such(machine):
-    machine.world.set_fault("gpu01", "html")
-    with pytest.raises(AccelError, match="not a Redfish document"):
+@pytest.mark.parametrize("module", ["bmc_info", "bmc_server", "nested_device"])
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("html", "not a Redfish document"), ("hang", "hangs"), ("endless_body", "did not end within 16 MiB")],
+)
+def test_a_broken_bmc_is_a_clear_failure_without_waiting_for_a_boot(machine, module, fault, message):
+    part = "dpu0" if module == "nested_device" else "gpu01"
+    in_production(machine).world.set_fault(part, fault)
+    options = {"bmc_info": {}, "bmc_server": {"server": "a"}, "nested_device": {"server": "a", "name": "b"}}[module]
+    with pytest.raises(AccelError, match=message):
+        call(module, **machine.bmcs[part], **options, timeout=1 if fault == "hang" else 30)
+
+
+@pytest.mark.parametrize("fault", ["paged", "paged_without_link", "broken_expand", "nulls"])
+def test_quirks_of_collections_hide_no_card(new_machine, fault):
+    machine = new_machine(cards=["standard"] * 3)
+    machine.world.set_fault("gpu01", fault)
+    assert [each["serial"] for each in call("bmc_info", **machine.bmcs["gpu01"])["devices"]] == [
+        card.serial for card in machine.cards
+    ]
+
+
+def test_a_paging_loop_is_a_failure(new_machine):
+    machine = new_machine(cards=["standard"] * 2)
+    machine.world.set_fault("gpu01", "paging_loop")
+    with pytest.raises(AccelError, match="go round in a loop"):
+        call("bmc_info", **machine.bmcs["gpu01"])
+    assert (len(machine.world.journal) < 10, machine.server.sessions) == (True, {})
+
+
+def test_expand_is_used_where_it_is_offered(new_machine):
+    machine = new_machine(cards=["bluefield3"] * 4)
+    assert len(call("bmc_info", **machine.bmcs["gpu01"])["devices"]) == 4
+    assert f"{CHASSIS}/PCIeDevices?$expand=.($levels=1)" in [entry["path"] for entry in machine.world.journal]
+    assert [entry for entry in machine.world.journal if "/PCIeDevices/" in entry["path"]] == []
+
+
+def test_a_full_session_table_is_named(machine):
+    machine.world.set_fault("gpu01", "sessions_full")
+    with pytest.raises(AccelError, match="answered the login with HTTP 503: RAC0218"):
         call("bmc_info", **machine.bmcs["gpu01"])
 
 
-def test_an_answer_has_a_size_limit(machine, monkeypatch):
-    monkeypatch.setattr(transport, "LARGEST_BODY", 100)
-    with pytest.raises(AccelError, match="did not end within"):
-        call("bmc_info", **machine.bmcs["gpu01"])
+def test_a_forbidden_resource_costs_no_second_session(machine, monkeypatch):
+    def forbid(documents, path, query, read=machine.server._read):
+        if "PCIeDevices" in path:
+            raise RedfishError(403, "InsufficientPrivilege", "No.")
+        return read(documents, path, query)
+
+    monkeypatch.setattr(machine.server, "_read", forbid)
+    assert call("bmc_info", **machine.bmcs["gpu01"])["devices"] == []
+    assert machine.server.sessions == {}
 
 
 @pytest.mark.parametrize("how", ["link", "redirect"])
@@ -58,38 +96,3 @@ def test_credentials_go_to_no_other_address(machine, monkeypatch, how):
     with pytest.raises(AccelError, match="credentials go to no other address"):
         call("bmc_info", **machine.bmcs["gpu01"])
     assert [entry for entry in machine.world.journal if entry["part"] == "dpu0"] == []
-
-
-@contextmanager
-def replay(documents, directory):
-    service = Service(World(), "capture")
-    service.documents = lambda: {path.rstrip("/"): each for path, each in documents.items() if "/Sessions" not in path}
-    with serve(service, make_tls(directory / "ca.pem")) as address:
-        yield {
-            "address": address,
-            "username": "root",
-            "password": service.password,
-            "ca_path": str(directory / "ca.pem"),
-        }
-
-
-@pytest.mark.parametrize(
-    ("name", "kind", "count", "serial"),
-    [
-        ("bluefield3-bmc", "dpu", 1, "MT2423600ANG"),
-        ("dell-r750-2x-bluefield3", "dpu", 2, "MT2328XZ1GA3"),
-        ("hpe-dl385-bluefield2", "dpu", 1, "MT2246XZ0908"),
-        ("nvidia-dgx-h100", "gpu", 8, "1652923003067"),
-    ],
-)
-def test_the_accelerators_of_real_machines(capture, tmp_path, name, kind, count, serial):
-    with replay(capture(name), tmp_path) as bmc:
-        serials = [device["serial"] for device in call("bmc_info", **bmc)["devices"] if device["kind"] == kind]
-    assert (len(serials), serial in serials) == (count, True)
-
-
-def test_a_real_bluefield_reads_as_ready(capture, tmp_path):
-    version = "bf-bundle-2.9.0-90_24.10_ubuntu-22.04_prod"
-    with replay(capture("bluefield3-bmc"), tmp_path) as bmc:
-        result = call("nested_device", **bmc, server="a", name="dpu0", version=version, boot_timeout=1)
-    assert (result["changed"], result["ready"]) == (False, True)

@@ -12,14 +12,15 @@ from lab.placement import run_placement
 from lab.playbooks import run_playbook
 from lab.processes import wait_until
 from lab.redfish.bluefield import BUNDLE_URL, BUNDLE_VERSION
+from lab.redfish.boot import INSTALLER_URL
+from lab.redfish.card import IsoCard
 from lab.redfish.machine import simulate
-from lab.redfish.server import INSTALLER_URL
 from lab.redfish.world import Delays
 
 QUICK = {
     "post": 0.1,
     "os_install": 0.3,
-    "card_bmc_boot": 0.05,
+    "bmc_boot": 0.05,
     "card_boot": 0.1,
     "rshim": 0.05,
     "transfer": 0.3,
@@ -36,35 +37,49 @@ def call(module_name, check_mode=False, **options):
     return module.execute(validated.validated_parameters, check_mode)
 
 
+def bmcs_are_up(machine):
+    return all(card.is_reachable() for card in machine.cards if card.name in machine.bmcs)
+
+
 def in_production(machine, version=BUNDLE_VERSION):
     """The server runs its OS, on cards that were up first."""
     server = machine.server
     with machine.world.lock:
         for card in machine.cards:
-            card.installed = version
+            card.installed, card.has_os = version, True
         server.has_os = True
         server.power_on()
         for card in machine.cards:
-            card._finish_boot()
-    wait_until(lambda: server.progress == "OSRunning" and all(card.has_power() for card in machine.cards), "the boot")
+            if isinstance(card, IsoCard):
+                card.halt()
+                card._choose_boot_device()
+            else:
+                card._finish_boot()
+    wait_until(lambda: server.progress == "OSRunning" and bmcs_are_up(machine), "the boot")
     machine.world.journal.clear()
     return machine
 
 
 def in_setup(machine):
     with machine.world.lock:
-        machine.server.override = {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "BiosSetup"}
+        machine.server.override.arm("BiosSetup")
         machine.server.power_on()
     wait_until(lambda: machine.server.progress == "SetupEntered", "setup")
-    wait_until(lambda: all(card.has_power() for card in machine.cards), "the cards' BMCs")
+    wait_until(lambda: bmcs_are_up(machine), "the cards' BMCs")
     return machine
 
 
+def declaration(machine, card):
+    """The card's entry in accel_nested."""
+    entry = {"name": card.name, "image": BUNDLE_URL, "version": BUNDLE_VERSION}
+    if isinstance(card, IsoCard):
+        entry = {"name": card.name, "image": INSTALLER_URL, "ready": {"host": "127.0.0.1", "port": card.os.ssh_port}}
+        entry["serial"] = getattr(card, "uuid", card.serial)
+    return {**entry, "bmc": machine.bmcs[card.name]} if card.name in machine.bmcs else entry
+
+
 def host_variables(machine):
-    cards = [
-        {"name": card.name, "bmc": machine.bmcs[card.name], "image": BUNDLE_URL, "version": BUNDLE_VERSION}
-        for card in machine.cards
-    ]
+    cards = [declaration(machine, card) for card in machine.cards]
     return {
         "ansible_host": "127.0.0.1",
         "ansible_port": machine.server.os.ssh_port,
@@ -79,7 +94,9 @@ def host_variables(machine):
 @pytest.fixture
 def new_machine(tmp_path):
     with ExitStack() as stack:
-        yield lambda name="gpu01", cards=1: stack.enter_context(simulate(tmp_path, name, cards, delays=Delays(**QUICK)))
+        yield lambda name="gpu01", cards=("bluefield3",): stack.enter_context(
+            simulate(tmp_path, name, cards, delays=Delays(**QUICK))
+        )
 
 
 @pytest.fixture

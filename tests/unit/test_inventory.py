@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from ansible_collections.acme.accel.plugins.plugin_utils.card_order import waves
 from ansible_collections.acme.accel.plugins.plugin_utils.inventory import VARIABLES, find_problems
 from ansible_collections.acme.accel.plugins.plugin_utils.nova import pci_settings
 from ansible_collections.acme.accel.plugins.plugin_utils.selection import select
@@ -27,6 +28,11 @@ DEVICE = "accel_devices: [{name: h100, match: {kind: gpu}, %s}]"
         ("accel_boot_timeout: 15m", "not a whole number"),
         (CARD % "version: 2.10", "accel_nested: dpu0: YAML has read version as a number"),
         (CARD % "name: os", "Rename the card"),
+        (CARD % "mode: switch", "Use one of: dpu, nic"),
+        (CARD % "after: [dpu7]", "dpu0 comes after dpu7, which is not"),
+        (CARD % "after: dpu0", "goes round in a loop"),
+        (BMC + "accel_nested: [{name: a, after: c}, {name: b, after: a}, {name: c, after: b}]", "loop: a, b, c, a"),
+        (BMC + "accel_nested: [{name: a, bmc: {address: x}}, {name: b, bmc: {address: 'https://X/'}}]", "same BMC"),
         (CARD % "imgae: x", "Did you mean 'image'"),
         (BMC + "accel_nested: {name: dpu0}", "not a list"),
         (DEVICE % "match: {device_id: 2330}", "h100: match: YAML has read device_id as a number"),
@@ -46,6 +52,11 @@ def test_a_mistake_is_named(written, problem):
     (found,) = find_problems(yaml.safe_load(written))
     assert problem in found
     assert "hunter2" not in found
+
+
+def test_cards_are_ordered_to_any_depth():
+    chain = [{"name": f"c{n}", "after": [f"c{n - 1}"] if n else []} for n in range(2000)]
+    assert waves([*reversed(chain), {"name": "free"}]) == [["c0", "free"], *([card["name"]] for card in chain[1:])]
 
 
 def test_operators_may_have_variables_of_their_own():

@@ -23,19 +23,22 @@ BMC_OPTIONS: Options = {
     "validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["ACCEL_BMC_VALIDATE_CERTS"])},
     "timeout": {"type": "int", "default": 30, "fallback": (env_fallback, ["ACCEL_BMC_TIMEOUT"])},
 }
-INSTALL_OPTIONS: Options = {
+CHANGE_OPTIONS: Options = {
     "server": {"type": "str", "required": True},
     "held": {"type": "bool", "default": False},
+    "interrupt": {"type": "list", "elements": "str", "default": []},
+    "boot_timeout": {"type": "int", "default": 900},
+    "install_timeout": {"type": "int", "default": 3600},
+}
+INSTALL_OPTIONS: Options = {
+    **CHANGE_OPTIONS,
     "image": {"type": "str"},
     "ready": {
         "type": "dict",
         "options": {"host": {"type": "str", "required": True}, "port": {"type": "int", "default": 22}},
     },
-    "interrupt": {"type": "list", "elements": "str", "default": []},
     "erase": {"type": "list", "elements": "str", "default": []},
     "reinstall": {"type": "list", "elements": "str", "default": []},
-    "boot_timeout": {"type": "int", "default": 900},
-    "install_timeout": {"type": "int", "default": 3600},
 }
 CLOUD_OPTIONS: Options = {"cloud": {"type": "raw"}, "hypervisor": {"type": "str", "required": True}}
 
@@ -71,7 +74,9 @@ def run(argument_spec: Options, execute: Callable[[Options, bool], Result]) -> N
     except AccelError as error:
         module.fail_json(msg=str(error), **error.details)
     except ModuleNotFoundError as error:
-        library = {"openstack": "openstacksdk"}.get(str(error.name), error.name)
+        library = {"openstack": "openstacksdk", "requests_toolbelt": "requests-toolbelt"}.get(
+            str(error.name), error.name
+        )
         module.fail_json(msg=missing_required_lib(library))
     except PermissionError as error:
         module.fail_json(msg=f"{error}. Run this task with `become: true`.")

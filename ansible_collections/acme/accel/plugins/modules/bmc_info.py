@@ -28,9 +28,16 @@ EXAMPLES = r"""
 
 RETURN = r"""
 system:
-  description: Its C(path), C(manufacturer), C(model), C(serial), C(power), C(boot_progress) and C(health).
+  description:
+    - Its C(path), C(manufacturer), C(model), C(serial), C(uuid), C(power), C(boot_progress) and C(health).
+    - Null if the BMC has several servers and O(address) names none. RV(devices) then has those of them all.
   returned: success
   type: dict
+systems:
+  description: The path of every system behind the BMC.
+  returned: success
+  type: list
+  elements: str
 devices:
   description: One entry for each physical accelerator. What the BMC does not say is null.
   returned: success
@@ -45,7 +52,7 @@ devices:
 """
 
 from ..module_utils.ansible_module import BMC_OPTIONS, Options, Result, run
-from ..module_utils.bmc.discovery import describe_system, find_devices, find_system
+from ..module_utils.bmc.discovery import discover
 
 ARGUMENT_SPEC = BMC_OPTIONS
 
@@ -54,7 +61,7 @@ def execute(options: Options, check_mode: bool) -> Result:
     from ..module_utils.bmc.session import Session
 
     with Session(options) as session:
-        return {"changed": False, "system": describe_system(find_system(session)), "devices": find_devices(session)}
+        return {"changed": False, **discover(session)}
 
 
 def main() -> None:

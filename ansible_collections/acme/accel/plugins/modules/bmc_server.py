@@ -17,6 +17,7 @@ version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
   - acme.accel.bmc
+  - acme.accel.change
   - acme.accel.install
   - acme.accel.attributes.writes
 options:
@@ -80,6 +81,7 @@ from ..module_utils.ansible_module import BMC_OPTIONS, INSTALL_OPTIONS, Options,
 from ..module_utils.bmc.addresses import Probe, image_url
 from ..module_utils.bmc.server import Server, WantedServer
 from ..module_utils.bmc.system import System
+from ..module_utils.bmc.systems import find_server
 from ..module_utils.consent import Consent
 
 _STATES = {"powered": Server.powered, "setup": Server.setup, "running": Server.running, "stopped": Server.stopped}
@@ -101,7 +103,8 @@ def execute(options: Options, check_mode: bool) -> Result:
         **{key: options[key] for key in ("held", "boot_timeout", "install_timeout")},
     )
     with Session(options) as session:
-        return _STATES[options["state"]](Server(System(session, wanted.boot_timeout), wanted, consent, check_mode))
+        system = System(session, find_server(session), wanted.boot_timeout)
+        return _STATES[options["state"]](Server(system, wanted, consent, check_mode))
 
 
 def main() -> None:

@@ -6,16 +6,18 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nested_device
-short_description: Bring a card with its own BMC to a version, and wait until it is healthy
+short_description: Bring a DPU or IPU to its mode and version, and wait until it is healthy
 description:
-  - Installs a bundle on an NVIDIA BlueField through the card's own BMC, unless it reports O(version) already.
-  - Succeeds only when the card has booted, reports that version and is healthy.
+  - Recognises an NVIDIA BlueField-2 or -3 or an Intel IPU by its own BMC, or a standard Redfish DPU by its server's.
+  - Succeeds only when the card has booted and is healthy, in O(mode) and at O(version).
+  - Only a BlueField reports a version. The others are installed when they do not answer O(ready), which they need.
   - An update that is under way is joined, not started again.
   - The card needs power, so its server must be on. M(acme.accel.bmc_server) can hold that in firmware setup.
 version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
   - acme.accel.bmc
+  - acme.accel.change
   - acme.accel.install
   - acme.accel.attributes.writes
 options:
@@ -28,16 +30,29 @@ options:
       - The version that the card reports once O(image) is on it, in quotes.
       - Without it, any version is accepted.
     type: raw
+  mode:
+    description:
+      - A BlueField's mode. Without it, the mode is left alone.
+      - A change takes effect when the server is turned off and on, which this module does not do. So it fails
+        after asking for one, unless O(wait=false).
+    type: str
+    choices: [dpu, nic]
   serial:
-    description: The card's serial number, in quotes. Nothing is written to a card with another.
+    description:
+      - The card's serial number, in quotes, or the UUID of a card that has none. Any other card is refused.
+      - It also picks one of several DPUs behind one BMC.
     type: raw
   fitted:
     description:
-      - The serial numbers of the cards in the server, from M(acme.accel.bmc_info).
-      - Nothing is written to a card that is not among them. An install needs this or O(serial).
+      - The serial numbers of the cards in the server, from M(acme.accel.bmc_info). Any other card is refused.
+      - A write needs the card to be among them, or O(serial).
     type: list
-    elements: str
+    elements: raw
     default: []
+  start:
+    description: With V(false), begin no install and no change of mode, but see one that is under way to its end.
+    type: bool
+    default: true
   wait:
     description: With V(false), return once an install has started, so that several cards can install side by side.
     type: bool
@@ -64,9 +79,21 @@ EXAMPLES = r"""
 
 RETURN = r"""
 step:
-  description: V(keep), V(join) for an update that was under way, or V(install).
+  description: V(keep), V(mode), V(install), V(resume) for a staged image, or V(join) for an update under way.
   returned: success
   type: str
+staged:
+  description: The card is still downloading its image. Call again, with the same consent, to restart it into that.
+  returned: success
+  type: bool
+mode:
+  description: The mode that the card reported, or null.
+  returned: success
+  type: str
+silent:
+  description: The card's BMC could not be reached.
+  returned: when that is the failure
+  type: bool
 ready:
   description: Whether the card was seen booted, healthy and at its version.
   returned: success
@@ -91,7 +118,10 @@ consent:
 
 from ..module_utils.ansible_module import BMC_OPTIONS, INSTALL_OPTIONS, Options, Result, run
 from ..module_utils.bmc.addresses import Probe, image_url
-from ..module_utils.bmc.card import Card, WantedCard
+from ..module_utils.bmc.card import Card
+from ..module_utils.bmc.card_plan import WantedCard
+from ..module_utils.bmc.families.base import MODES
+from ..module_utils.bmc.pairing import Pairing
 from ..module_utils.consent import Consent
 from ..module_utils.errors import about
 from ..module_utils.values import optional_text
@@ -101,8 +131,10 @@ ARGUMENT_SPEC = {
     **INSTALL_OPTIONS,
     "name": {"type": "str", "required": True},
     "version": {"type": "raw"},
+    "mode": {"type": "str", "choices": list(MODES)},
     "serial": {"type": "raw"},
-    "fitted": {"type": "list", "elements": "str", "default": []},
+    "fitted": {"type": "list", "elements": "raw", "default": []},
+    "start": {"type": "bool", "default": True},
     "wait": {"type": "bool", "default": True},
     "task": {"type": "str"},
 }
@@ -116,8 +148,11 @@ def execute(options: Options, check_mode: bool) -> Result:
             image=image_url(options["image"]),
             version=optional_text(options["version"], "version"),
             probe=Probe.from_option(options["ready"]),
-            serial=optional_text(options["serial"], "serial"),
-            **{key: options[key] for key in ("fitted", "held", "task", "boot_timeout", "install_timeout")},
+            pairing=Pairing(
+                optional_text(options["serial"], "serial"),
+                [optional_text(serial or None, "fitted") for serial in options["fitted"]],
+            ),
+            **{key: options[key] for key in ("mode", "held", "start", "task", "boot_timeout", "install_timeout")},
         )
         return Card(session, wanted, Consent.from_options(options, options["name"])).ensure(options["wait"], check_mode)
 

@@ -12,14 +12,16 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS
 from ..module_utils import consent
 from ..module_utils.ansible_module import BMC_OPTIONS
 from ..module_utils.bmc.addresses import BmcAddress, image_url
+from ..module_utils.bmc.families.base import MODES
 from ..module_utils.declarations import resource_class, scrub_settings
 from ..module_utils.errors import AccelError, about
 from ..module_utils.pci.matching import Match
-from ..module_utils.values import mapping, optional_text, text, whole_number
+from ..module_utils.values import mapping, one_of, optional_text, text, whole_number
+from .card_order import waves
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _RESERVED_TARGETS = ("os", "drives")
-_CARD_KEYS = ("name", "bmc", "image", "version", "serial", "ready")
+_CARD_KEYS = ("name", "bmc", "image", "version", "mode", "serial", "ready", "after")
 _DEVICE_KEYS = ("name", "match", "count", "owner", "scrub", "resource_class", "firmware")
 
 
@@ -45,12 +47,15 @@ def _ready(value: object) -> None:
 
 
 def _card(value: object) -> None:
-    card = mapping(value, _CARD_KEYS, required=["name", "bmc"])
+    card = mapping(value, _CARD_KEYS, required=["name"])
     if card["name"] in _RESERVED_TARGETS:
         raise AccelError("consent uses this name for the server's own disks", "Rename the card.")
-    with about("bmc"):
-        _bmc(card["bmc"])
-    image_url(card.get("image"), ("http", "https"))
+    if card.get("bmc") is not None:
+        with about("bmc"):
+            _bmc(card["bmc"])
+    if card.get("mode") is not None:
+        one_of(card["mode"], "mode", MODES)
+    image_url(card.get("image"))
     optional_text(card.get("version"), "version")
     optional_text(card.get("serial"), "serial")
     if card.get("ready") is not None:
@@ -89,6 +94,18 @@ def _named_list(check: Callable[[object], None]) -> Callable[[object], None]:
     return check_all
 
 
+def _cards(value: Any) -> None:
+    _named_list(_card)(value)
+    waves(value)
+    # Two entries for one card would flash it twice, and leave the other unchecked.
+    places = [
+        (BmcAddress.parse(card["bmc"]["address"]) if card.get("bmc") else None, card.get("serial")) for card in value
+    ]
+    for card, place in zip(value, places):
+        if places.count(place) > 1:
+            raise AccelError(f"{card['name']} has the same BMC as another card", "Give each its own `bmc` or `serial`.")
+
+
 def _cloud(value: object) -> None:
     if not isinstance(value, Mapping):
         text(value, "it")
@@ -98,7 +115,7 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_bmc": _bmc,
     "accel_image": image_url,
     "accel_ready": _ready,
-    "accel_nested": _named_list(_card),
+    "accel_nested": _cards,
     "accel_devices": _named_list(_device),
     "accel_cloud": _cloud,
     "accel_scrub_cloud": _cloud,

@@ -1,86 +1,25 @@
-"""Brings one card to its version, and waits until it is healthy. What differs by make is in `families`."""
+"""Brings one card to its mode and version, and waits until it is healthy. What differs by make is in `families`."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from enum import Enum
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..consent import ERASE, INTERRUPT, REINSTALL, Consent
+from ..consent import REINSTALL, Consent
 from ..errors import AccelError
-from ..waiting import wait_for
-from .addresses import Probe
+from .card_plan import Step, WantedCard, decide, has_mode, has_software
 from .documents import UnreachableError
 from .families import recognise
 from .families.base import CardState, Family
+from .systems import find_card
+from .watch import Watch
 
 if TYPE_CHECKING:
     from .session import Session
 
-
-@dataclass(frozen=True)
-class WantedCard:
-    image: str | None
-    version: str | None
-    probe: Probe | None
-    serial: str | None
-    fitted: list[str]
-    """The serial numbers of the cards that the server's own BMC lists."""
-    held: bool
-    """The server runs no OS, so nothing is interrupted."""
-    task: str | None
-    boot_timeout: int
-    install_timeout: int
-
-
-class Step(Enum):
-    KEEP = "keep"
-    JOIN = "join"
-    INSTALL = "install"
-
-
-def has_version(state: CardState, wanted: WantedCard) -> bool:
-    if wanted.version:
-        return state.version == wanted.version
-    return bool(state.version) or not wanted.image
-
-
-def decide(state: CardState, answers: bool, wanted: WantedCard, consent: Consent) -> Step:
-    reinstall = bool(wanted.image) and consent.allows(REINSTALL)
-    settled = has_version(state, wanted) and state.booted and not reinstall
-    if state.transferring or (state.installing and not settled):
-        return Step.JOIN
-    if not wanted.image or (has_version(state, wanted) and not reinstall):
-        return Step.KEEP
-
-    needed = [] if wanted.held else [INTERRUPT]
-    if state.version or reinstall:
-        cause = f"it runs {state.version or 'an unknown version'}, and installing on it interrupts the server"
-        consent.require(needed, cause, "Once the server can be restarted")
-    elif answers:
-        consent.require([*needed, REINSTALL], "it answers, but reports no version", "To install on it all the same")
-    else:
-        cause = "it reports no version and does not answer, which does not prove it empty"
-        consent.require([*needed, ERASE], cause, "If it may be erased")
-    return Step.INSTALL
-
-
-def require_proof_of_place(serial: str | None, wanted: WantedCard) -> None:
-    if not wanted.serial and not wanted.fitted:
-        raise AccelError(
-            f"the server's BMC lists no cards, so nothing proves that card {serial} is in it",
-            "Check the card's label, and give its `serial` in the inventory.",
-        )
-
-
-def check_pairing(serial: str | None, wanted: WantedCard) -> None:
-    """A typo in a BMC's address must not reflash a neighbour's card, or let its health stand for ours."""
-    for source, serials in (("the inventory has", [wanted.serial]), ("the server holds", wanted.fitted)):
-        known = [each.strip().upper() for each in serials if each]
-        if known and (serial or "").upper() not in known:
-            raise AccelError(
-                f"this BMC belongs to card {serial}, but {source} {', '.join(known)}", "Correct the card's BMC address."
-            )
+_WRITING = (Step.MODE, Step.INSTALL, Step.RESUME)
 
 
 class Card:
@@ -90,74 +29,105 @@ class Card:
         self._consent = consent
         self._task = wanted.task
         self._seen_down = False
-        self._unreachable: UnreachableError | None = None
-        self._family: Family | None = None
-        self._state: CardState | None = None
+        self._watch = Watch(self._read)
+
+    @cached_property
+    def _family(self) -> Family:
+        wanted = self._wanted
+        system = find_card(self._session, wanted.pairing.declared)
+        family = recognise(self._session.root, system)(
+            self._session, system, wanted.image, wanted.probe, wanted.boot_timeout
+        )
+        wanted.pairing.check(family.serial, family.uuid)
+        return family
+
+    def _read(self) -> CardState:
+        state = self._family.read(self._task)
+        self._seen_down |= not state.booted
+        return state
 
     def ensure(self, wait: bool, check_mode: bool) -> dict[str, Any]:
         wanted = self._wanted
         # A card that has just got power has no BMC at first, and no version until it has booted.
-        wait_for(self._has_settled, wanted.boot_timeout)
-        family, before = self._last_reading()
-        answers = wanted.probe.answers() if wanted.probe else before.booted
-        check_pairing(before.serial, wanted)
-        step = decide(before, answers, wanted, self._consent)
-        if step is Step.INSTALL:
-            require_proof_of_place(before.serial, wanted)
-            if wanted.probe and not before.version:
-                wanted.probe.require_resolvable()
+        before = state = self._watch.until(
+            lambda seen: seen.booted or seen.transferring or seen.staged or seen.installing or seen.failure,
+            wanted.boot_timeout,
+        )
+        step = decide(before, wanted.probe.answers() if wanted.probe else before.booted, wanted, self._consent)
+        if step in _WRITING:
+            self._check_safe_to_write(step, before)
             if not check_mode:
-                self._task, self._seen_down = family.install(), False
+                state = self._write(step, wait)
+        if step is Step.KEEP or (wait and not check_mode):
+            patience = wanted.install_timeout if step is not Step.KEEP else wanted.boot_timeout if before.booted else 0
+            state = self._await_ready(state, patience, check_mode)
 
-        ready = step is Step.KEEP and self._obstacle(before) is None
-        if step is Step.KEEP and not ready:
-            self._await_ready(0 if not before.booted else wanted.boot_timeout)
-            ready = True
-        elif wait and not ready and not check_mode:
-            self._await_ready(wanted.install_timeout)
-            ready = True
-        after = self._last_reading()[1]
+        ready = self._obstacle(state) is None and (step not in _WRITING or (wait and not check_mode))
+        tidy = ready and state.leftovers
+        if tidy and not check_mode:
+            self._family.tidy()
         return {
-            "changed": step is Step.INSTALL,
+            "changed": step in _WRITING or tidy,
             "step": step.value,
-            "ready": ready,
-            "serial": after.serial,
-            "version": after.version,
+            "ready": ready and not (tidy and check_mode),
+            "staged": state.staged and not ready,
+            "serial": self._family.serial,
+            "version": state.version,
+            "mode": state.mode,
             "task": self._task,
-            "diff": {"before": {"version": before.version}, "after": {"version": wanted.version or wanted.image}},
+            "diff": self._diff(step, before),
+            "warnings": []
+            if state.versioned or not wanted.version
+            else [f"{self._consent.target} reports no version to check."],
         }
 
-    def _read(self) -> CardState | None:
-        """None while the BMC is away, as it is after power-on and in the middle of some installs."""
-        try:
-            self._family = self._family or recognise(self._session, self._wanted.image, self._wanted.boot_timeout)
-            self._state, self._unreachable = self._family.read(self._task), None
-        except UnreachableError as error:
-            self._unreachable = error
-            return None
-        self._seen_down |= not self._state.booted
-        if self._state.failure:
-            raise AccelError(f"its update failed: {self._state.failure}", "Check the image, and run again.")
-        return self._state
+    def _diff(self, step: Step, before: CardState) -> dict[str, Any]:
+        if step is Step.MODE:
+            return {"before": {"mode": before.mode}, "after": {"mode": self._wanted.mode}}
+        if step in _WRITING:
+            return {
+                "before": {"version": before.version},
+                "after": {"version": self._wanted.version or self._wanted.image},
+            }
+        return {"before": {"installer": "inserted"}, "after": {"installer": "ejected"}}
 
-    def _last_reading(self) -> tuple[Family, CardState]:
-        if self._unreachable:
-            raise self._unreachable
-        assert self._family
-        assert self._state
-        return self._family, self._state
+    def _check_safe_to_write(self, step: Step, state: CardState) -> None:
+        self._wanted.pairing.require_proof(self._family.serial, self._family.uuid)
+        if step is not Step.MODE:
+            self._family.check_installable()
+            if self._wanted.probe and not state.version:
+                self._wanted.probe.require_resolvable()
 
-    def _has_settled(self) -> bool:
-        state = self._read()
-        return bool(state and (state.booted or state.transferring or state.installing))
+    def _write(self, step: Step, wait: bool) -> CardState:
+        if step is Step.MODE:
+            self._family.set_mode(str(self._wanted.mode))
+            if wait:
+                raise AccelError(
+                    "its new mode takes effect at a power cycle", "Turn the server off and on.", changed=True
+                )
+        elif step is Step.INSTALL:
+            self._task, self._seen_down = self._family.install(), False
+        # Without `wait`, a first call leaves a download running so that other cards can start theirs.
+        patient = wait or step is Step.RESUME
+        state = self._watch.until(
+            lambda seen: not (patient and seen.staged and seen.transferring), self._wanted.install_timeout
+        )
+        if state.staged and not state.transferring:
+            self._family.boot_staged()
+            return replace(state, staged=False, booted=False)
+        return state
 
     def _obstacle(self, state: CardState) -> str | None:
+        if state.failure:
+            return f"its update failed: {state.failure}"
         if state.transferring or not state.booted:
-            return f"it has not finished booting (its BMC says {state.progress})"
+            return f"it has not finished booting ({state.progress})"
         # After a reinstall the version is no proof, because the old OS had it too.
         if self._task and self._consent.allows(REINSTALL) and state.installing and not self._seen_down:
             return "it has not restarted since its update"
-        if not has_version(state, self._wanted):
+        if not has_mode(state, self._wanted):
+            return f"it is in {state.mode} mode, not {self._wanted.mode}"
+        if not has_software(state, self._wanted):
             return f"it reports {state.version or 'no version'}, not {self._wanted.version or 'the image'}"
         if not state.healthy:
             return "its BMC reports it unhealthy"
@@ -165,15 +135,19 @@ class Card:
             return f"{self._wanted.probe} does not answer"
         return None
 
-    def _await_ready(self, timeout: int) -> None:
-        def is_over() -> bool:
-            state = self._read()
-            if state is None or state.transferring:
-                return False
-            wrong_for_good = state.booted and not state.installing and not has_version(state, self._wanted)
-            return wrong_for_good or self._obstacle(state) is None
+    def _is_over(self, state: CardState) -> bool:
+        at_rest = state.booted and not state.transferring and not state.installing
+        as_wanted = has_mode(state, self._wanted) and has_software(state, self._wanted)
+        return bool(state.failure) or (at_rest and not as_wanted) or self._obstacle(state) is None
 
-        wait_for(is_over, timeout)
-        obstacle = self._obstacle(self._last_reading()[1])
+    def _await_ready(self, state: CardState, timeout: int, check_mode: bool) -> CardState:
+        if not self._is_over(state):
+            state = self._watch.until(self._is_over, timeout)
+        obstacle = self._obstacle(state)
         if obstacle:
+            # Or every later run would wait for this install again.
+            if state.leftovers and not state.transferring and not check_mode:
+                with suppress(UnreachableError):
+                    self._family.tidy()
             raise AccelError(obstacle, "Check its `image` and `version`, and its console; then run again.")
+        return state

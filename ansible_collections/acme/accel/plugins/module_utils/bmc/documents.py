@@ -13,6 +13,10 @@ class UnreachableError(AccelError):
     """The BMC gives no answer now, and may later."""
 
 
+class HungError(UnreachableError):
+    """The BMC takes a request, and does not answer it."""
+
+
 class RefusedError(AccelError):
     """The BMC answered with an error."""
 
@@ -44,6 +48,11 @@ def link(document: object, *keys: str) -> str | None:
 
 def links(document: object, *keys: str) -> list[str]:
     return [path for path in map(link, array(document, *keys)) if path]
+
+
+def canonical(path: str) -> str:
+    """One spelling of a link, for comparing: BMCs are not consistent about a trailing slash."""
+    return path.rstrip("/")
 
 
 def action(document: Document, name: str) -> str:

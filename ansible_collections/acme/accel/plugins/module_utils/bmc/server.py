@@ -10,6 +10,7 @@ from ..consent import ERASE, INTERRUPT, REINSTALL, Consent
 from ..errors import AccelError
 from ..waiting import wait_for
 from .addresses import Probe
+from .boot_counter import BootCounter
 from .system import Stage, System, SystemState
 
 SHUTDOWN_TIMEOUT = 300
@@ -81,6 +82,11 @@ class Server:
 
     def setup(self) -> dict[str, Any]:
         if self._stage is not Stage.SETUP:
+            if not self._system.offers("Target", "BiosSetup"):
+                raise AccelError(
+                    "its BMC cannot hold it in firmware setup, so its OS would start with its cards",
+                    "Power it on yourself, once that is safe, and run again.",
+                )
             self.stopped()
             if not self._check_mode:
                 self._enter_setup()
@@ -90,7 +96,7 @@ class Server:
         image, probe = self._wanted.image, self._wanted.probe
         if probe is None:
             raise AccelError("nothing would show that its OS is up", "Give `ready`, with the host's SSH address.")
-        inserted = bool(image) and self._system.media() == image
+        inserted = self._system.drive.holds(image)
         step = decide(self._idle, probe.answers(), inserted, bool(image) and self._consent.allows(REINSTALL))
         if step is Step.AWAIT and wait_for(probe.answers, self._wanted.boot_timeout):
             step = Step.KEEP
@@ -104,7 +110,9 @@ class Server:
 
         if step is Step.INSTALL:
             self._reinstall(probe)
-        elif step in (Step.JOIN, Step.TIDY):
+        elif step is Step.TIDY:
+            self._system.put_installer_away()
+        elif step is Step.JOIN:
             self._finish_install(probe)
         else:
             self._boot_from_disk(probe, inserted)
@@ -121,8 +129,7 @@ class Server:
 
     def _start(self, target: str | None) -> None:
         self._system.boot_once_from(target)
-        # A warm reset, because cutting the power would restart the cards as well.
-        self._system.reset("On" if self._system.state().stage is Stage.OFF else "ForceRestart")
+        self._system.restart()
 
     def _enter_setup(self) -> None:
         def has_arrived() -> bool:
@@ -147,7 +154,7 @@ class Server:
 
     def _boot_from_disk(self, probe: Probe, installer_inserted: bool) -> None:
         if installer_inserted:
-            self._system.load_media(None)
+            self._system.drive.eject()
         self._start(None)
         if wait_for(probe.answers, self._wanted.boot_timeout):
             return
@@ -165,39 +172,42 @@ class Server:
         raise AccelError(cause, "Check its console and the address, or set accel_image to install it.")
 
     def _reinstall(self, probe: Probe) -> None:
-        # By way of setup, which shows that the BMC obeys an override: the old OS would pass for a new one.
-        if self._stage is not Stage.SETUP:
+        self._system.drive.require()
+        # By way of setup, which shows that the BMC obeys an override, and that the probe is this server's.
+        if self._stage is not Stage.SETUP and self._system.offers("Target", "BiosSetup"):
             self._enter_setup()
+        elif not self._idle:
+            self._power_off(gently=False)
         if probe.answers():
             raise AccelError(
-                f"{probe} answers while this BMC's server is in firmware setup, so nothing was installed",
+                f"{probe} answers while this BMC's server runs no OS, so nothing was installed",
                 "Check that the BMC and that address are the same server's.",
                 changed=True,
             )
-        self._install(probe)
+        self._install(probe, BootCounter(self._system))
 
-    def _install(self, probe: Probe) -> None:
+    def _install(self, probe: Probe, boots: BootCounter | None = None) -> None:
         try:
-            self._system.load_media(self._wanted.image)
+            self._system.drive.load(str(self._wanted.image))
             self._start("Cd")
         except AccelError:
-            self._put_installer_away()
+            self._system.put_installer_away()
             raise
-        self._finish_install(probe)
+        self._finish_install(probe, boots)
 
-    def _finish_install(self, probe: Probe) -> None:
-        answered = wait_for(probe.answers, self._wanted.install_timeout)
-        never_started = self._system.state().override == "Cd"
-        self._put_installer_away()
+    def _finish_install(self, probe: Probe, boots: BootCounter | None = None) -> None:
+        answered = (boots.wait_for if boots else wait_for)(probe.answers, self._wanted.install_timeout)
+        self._system.put_installer_away()
         if not answered:
             raise AccelError(
                 f"{probe} did not answer within {self._wanted.install_timeout} s of the install",
-                "Check its console, and that the image installs unattended.",
+                "Check on its console that it boots the image, and that the image installs unattended.",
                 changed=True,
             )
-        self._installed = not never_started
-
-    def _put_installer_away(self) -> None:
-        # Left armed, the next reboot of a working server would erase it.
-        self._system.boot_once_from(None)
-        self._system.load_media(None)
+        if boots and boots.booted_only_once:
+            raise AccelError(
+                "it answers after one boot, where an install takes two: the BMC seems to have booted the old disk",
+                "Check which OS it runs, clear the BMC's pending jobs, and run again.",
+                changed=True,
+            )
+        self._installed = True

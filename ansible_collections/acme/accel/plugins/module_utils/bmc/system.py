@@ -1,20 +1,22 @@
-"""A server's controls: power, the boot override and virtual media. Every write is read back."""
+"""A system's controls: power, the boot override and virtual media. Every write is read back."""
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
 from ..errors import AccelError
 from ..waiting import wait_for
-from .discovery import find_system
-from .documents import Document, action, array, dig, link, string
+from .documents import Document, UnreachableError, action, array, string
+from .media import Drive
 
 if TYPE_CHECKING:
     from .session import Session
 
 READ_BACK_TIMEOUT = 60
+_DISKS = ("Hdd", "RemoteDrive")
 # Some BMCs stay at SystemHardwareInitializationComplete while the OS runs, so that is not among these.
 _SELF_TEST = (
     "PrimaryProcessorInitializationStarted",
@@ -51,57 +53,64 @@ def read_state(system: Document) -> SystemState:
         stages = {"SetupEntered": Stage.SETUP, "OSBootStarted": Stage.OS, "OSRunning": Stage.OS}
         stage = stages.get(progress or "", Stage.UNKNOWN)
     target = string(system, "Boot", "BootSourceOverrideTarget")
-    armed = string(system, "Boot", "BootSourceOverrideEnabled") in ("Once", "Continuous") and target != "None"
+    armed = string(system, "Boot", "BootSourceOverrideEnabled") in ("Once", "Continuous") and target not in (
+        "None",
+        *_DISKS,
+    )
     return SystemState(stage, progress is not None, target if armed else None)
 
 
 class System:
-    def __init__(self, session: Session, timeout: int) -> None:
+    def __init__(self, session: Session, document: Document, timeout: int) -> None:
         self._session = session
         self._timeout = min(timeout, READ_BACK_TIMEOUT)
-        self._document = find_system(session)
-        self._path = self._document["@odata.id"]
+        self._document = document
+        self._path = document["@odata.id"]
+        self.drive = Drive(session, document, self._timeout)
 
     def state(self) -> SystemState:
-        return read_state(self._session.get(self._path))
+        """A BMC may drop out for a moment while its server changes power."""
+        answers: list[Document] = []
 
-    def reset(self, kind: str) -> None:
+        def has_answered() -> bool:
+            with suppress(UnreachableError):
+                answers.append(self._session.get(self._path))
+            return bool(answers)
+
+        return read_state(answers[0] if wait_for(has_answered, self._timeout) else self._session.get(self._path))
+
+    def offers(self, setting: str, value: str) -> bool:
+        allowed = array(self._document, "Boot", f"BootSourceOverride{setting}@Redfish.AllowableValues")
+        return not allowed or value in allowed
+
+    def reset(self, *kinds: str) -> None:
+        """With the first of `kinds` that the BMC offers."""
+        allowed = array(self._document, "Actions", "#ComputerSystem.Reset", "ResetType@Redfish.AllowableValues")
+        kind = next((kind for kind in kinds if kind in allowed), kinds[0])
         self._session.post(action(self._document, "ComputerSystem.Reset"), {"ResetType": kind})
 
+    def restart(self) -> None:
+        # A warm reset, because cutting the power would restart the cards as well.
+        if self.state().stage is Stage.OFF:
+            self.reset("On", "ForceOn")
+        else:
+            self.reset("ForceRestart", "GracefulRestart")
+
     def boot_once_from(self, target: str | None) -> None:
-        """With None, the server's own boot order applies."""
+        """With None, the system's own disk or boot order applies."""
         if target is None and self.state().override is None:
             return
-        boot = {"BootSourceOverrideEnabled": "Once" if target else "Disabled"}
-        if target:
-            boot["BootSourceOverrideTarget"] = target
+        # Always both: an iLO refuses one alone, an IPU cannot disable an override, and some BMCs ignore that.
+        boot = {
+            "BootSourceOverrideEnabled": "Once" if target or not self.offers("Enabled", "Disabled") else "Disabled",
+            "BootSourceOverrideTarget": target
+            or next((disk for disk in _DISKS if self.offers("Target", disk)), "None"),
+        }
         self._session.patch(self._path, {"Boot": boot})
         if not wait_for(lambda: self.state().override == target, self._timeout):
             raise AccelError(f"the BMC did not set its boot override to {target}", "Clear its pending jobs.")
 
-    def _drive(self) -> Document | None:
-        owners = [self._document]
-        if not link(self._document, "VirtualMedia"):
-            owners = self._session.members(self._document, "Links", "ManagedBy")
-        drives = (drive for owner in owners for drive in self._session.members(owner, "VirtualMedia"))
-        return next((drive for drive in drives if {"CD", "DVD"} & set(map(str, array(drive, "MediaTypes")))), None)
-
-    def media(self) -> str | None:
-        drive = self._drive()
-        return (string(drive, "Image") or "an unnamed image") if dig(drive, "Inserted") else None
-
-    def load_media(self, image: str | None) -> None:
-        """With None, the drive is left empty."""
-        drive, current = self._drive(), self.media()
-        if current == image:
-            return
-        if drive is None:
-            raise AccelError("the BMC has no virtual CD drive", "Check its licence.")
-        if current:
-            self._session.post(action(drive, "VirtualMedia.EjectMedia"), {})
-            if not wait_for(lambda: self.media() is None, self._timeout):
-                raise AccelError(f"the BMC did not eject {current}", "Eject it by hand, and run again.")
-        if image:
-            self._session.post(action(drive, "VirtualMedia.InsertMedia"), {"Image": image})
-            if not wait_for(lambda: self.media() == image, self._timeout):
-                raise AccelError(f"the BMC did not insert {image}", "Check that it can reach that URL.")
+    def put_installer_away(self) -> None:
+        # Left armed, the next reboot of a working system would erase it.
+        self.boot_once_from(None)
+        self.drive.eject()

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
-from dateutil.parser import isoparse
-
-from .documents import Document, array, link, string
+from .documents import Document, RefusedError, UnreachableError, array, canonical, link, string
 
 if TYPE_CHECKING:
+    from requests import Response
+
     from .session import Session
 
+# How long after its task has ended an image may still be installing. NVIDIA's own tool allows this long.
+INSTALL_WINDOW = 40 * 60
 _ENDED = ("Completed", "Exception", "Killed", "Cancelled")
 
 
@@ -27,6 +31,8 @@ class Task:
 
 
 def _age(end: str | None, now: str | None) -> float | None:
+    from dateutil.parser import isoparse
+
     try:
         return (isoparse(now) - isoparse(end)).total_seconds() if end and now else None
     except (ValueError, TypeError):
@@ -45,6 +51,30 @@ def read_task(document: Document, now: str | None = None) -> Task:
         age=_age(string(document, "EndTime"), now),
         request=None if request == "null" else request,
     )
+
+
+def start_task(session: Session, send: Callable[[], Response]) -> str | None:
+    """Send a request once, and return the path of the task that it started."""
+    try:
+        response = send()
+    except (UnreachableError, RefusedError):
+        # The request may have arrived although its answer did not, or another run was quicker.
+        running = [task.path for task in update_tasks(session) if task.running]
+        if not running:
+            raise
+        return running[0]
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    # Location is a monitor, which may vanish with the task's end. The task itself says more.
+    return (string(body, "TaskState") and link(body)) or urlsplit(response.headers.get("Location", "")).path or None
+
+
+def find_task(tasks: list[Task], path: str | None) -> Task | None:
+    """By its own path, or by its monitor's, which has the same id."""
+    wanted = path and canonical(path).removesuffix("/Monitor").rpartition("/")[2]
+    return next((task for task in tasks if canonical(task.path).rpartition("/")[2] == wanted), None)
 
 
 def update_tasks(session: Session) -> list[Task]:

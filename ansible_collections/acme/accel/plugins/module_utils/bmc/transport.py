@@ -56,5 +56,7 @@ class OneOrigin(HTTPAdapter):
                         "Restart the BMC, or raise its timeout.",
                     )
         except HTTPError as error:
-            raise ChunkedEncodingError(error) from error
+            # Some BMCs break off the body of a 401. The status is all that matters of it.
+            if response.status_code != 401:
+                raise ChunkedEncodingError(error) from error
         return bytes(body)

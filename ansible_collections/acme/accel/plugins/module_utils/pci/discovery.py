@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..device_kinds import kind_of
 from .guards import Guards
 from .matching import Match
-from .naming import RESOURCE_CLASSES, kind_of, traits_of
+from .naming import RESOURCE_CLASSES, traits_of
 from .sysfs import Function
 
 

@@ -15,7 +15,7 @@ argument_specs:
         description: The C(host) and C(port) that answer once the OS is up. The default is the server's SSH address.
         type: dict
       accel_nested:
-        description: The cards, each with C(name) and C(bmc), and optionally C(image), C(version), C(serial) and C(ready).
+        description: The cards, each with C(name), and any of C(bmc), C(image), C(version), C(mode), C(serial), C(ready) and C(after).
         type: list
         elements: dict
       accel_boot_timeout:

@@ -1,19 +1,17 @@
 ---
-- name: Read which cards the server holds
-  acme.accel.bmc_info:
-  register: provision_fitted
-
 # Nothing is interrupted, and no card is written to, until every card's plan is sound and allowed.
 - name: Plan the cards
-  acme.accel.nested_device: &start
-    image: "{{ __provision_card.image | default(omit, true) }}"
-    fitted: "{{ provision_fitted.devices | selectattr('kind', 'eq', 'dpu') | map(attribute='serial') | select | list }}"
+  acme.accel.nested_device:
     wait: false
   loop: "{{ __provision_names }}"
   check_mode: true
   register: provision_plan
   changed_when: ansible_check_mode and provision_plan is changed
-  failed_when: provision_plan is failed and provision_plan.consent is not defined
+  failed_when:
+    - provision_plan is failed
+    - provision_plan.consent is not defined
+    # A card that comes after another may be reachable only through that one.
+    - not (provision_plan.silent is defined and __provision_card.after | default([], true) | length > 0)
 
 - name: Ask for the consent that is missing
   ansible.builtin.fail:
@@ -28,20 +26,31 @@
   acme.accel.bmc_server:
     state: setup
   register: provision_hold
-  when: provision_plan.results | selectattr('step', 'eq', 'install') | list | length > 0
+  when: __provision_planned | selectattr('step', 'in', ['mode', 'install', 'resume']) | list | length > 0
 
-- name: Install the cards side by side
+- name: Change modes
   when:
     - not ansible_check_mode
-    - provision_hold is changed or provision_plan.results | rejectattr('ready') | list | length > 0
+    - __provision_planned | selectattr('step', 'eq', 'mode') | list | length > 0
   block:
-    - name: Start each card's install
-      acme.accel.nested_device: *start
-      loop: "{{ __provision_names }}"
-      register: provision_started
-
-    # With no image, this can only wait.
-    - name: Wait until each card is healthy at its version
+    - name: Ask each card for its mode
       acme.accel.nested_device:
-        task: "{{ (provision_started.results | selectattr('item', 'eq', item) | first).task | default(omit, true) }}"
-      loop: "{{ __provision_names }}"
+        wait: false
+      loop: "{{ __provision_planned | selectattr('step', 'eq', 'mode') | map(attribute='item') | list }}"
+
+    - name: Cut the cards' power, which a new mode needs
+      acme.accel.bmc_server:
+        state: stopped
+
+    - name: Give the cards power again
+      acme.accel.bmc_server:
+        state: setup
+
+- name: Install the cards, wave by wave
+  ansible.builtin.include_tasks: wave.yml
+  loop: "{{ accel_nested | acme.accel.card_waves }}"
+  loop_control:
+    loop_var: __provision_wave
+  when:
+    - not ansible_check_mode
+    - provision_hold is changed or __provision_planned | selectattr('ready') | list | length < __provision_names | length

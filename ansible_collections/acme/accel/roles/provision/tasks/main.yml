@@ -24,13 +24,16 @@
           install_timeout: "{{ accel_install_timeout | default(omit, true) }}"
     acme.accel.nested_device:
       <<: *run
-      address: "{{ __provision_card.bmc.address }}"
-      username: "{{ __provision_card.bmc.username | default(omit) }}"
-      password: "{{ __provision_card.bmc.password | default(omit) }}"
-      ca_path: "{{ __provision_card.bmc.ca_path | default(omit) }}"
-      validate_certs: "{{ __provision_card.bmc.validate_certs | default(omit) }}"
-      timeout: "{{ __provision_card.bmc.timeout | default(omit) }}"
+      address: "{{ __provision_card_bmc.address }}"
+      username: "{{ __provision_card_bmc.username | default(omit) }}"
+      password: "{{ __provision_card_bmc.password | default(omit) }}"
+      ca_path: "{{ __provision_card_bmc.ca_path | default(omit) }}"
+      validate_certs: "{{ __provision_card_bmc.validate_certs | default(omit) }}"
+      timeout: "{{ __provision_card_bmc.timeout | default(omit) }}"
       name: "{{ item }}"
+      image: "{{ __provision_card.image | default(omit, true) }}"
+      mode: "{{ __provision_card.mode | default('', true) | lower | trim | default(omit, true) }}"
+      fitted: "{{ __provision_fitted | map(attribute='serial') | list }}"
       version: "{{ __provision_card.version | default(omit, true) }}"
       serial: "{{ __provision_card.serial | default(omit, true) }}"
       ready: "{{ __provision_card.ready | default(omit, true) }}"
@@ -41,11 +44,26 @@
       register: provision_power
       when: __provision_names | length > 0
 
+    # With no cards declared this is only for the report, so a BMC that cannot list them does not fail the server.
+    - name: Read which cards the server holds
+      acme.accel.bmc_info:
+      register: provision_fitted
+      failed_when: provision_fitted is failed and __provision_names | length > 0
+
     # In check mode a server that is off stays off, and its cards cannot be asked.
     - name: Bring up the cards
       ansible.builtin.import_tasks: cards.yml
       when:
         - __provision_names | length > 0
+        - not (ansible_check_mode and provision_power is changed)
+
+    - name: Report cards that the inventory does not declare
+      ansible.builtin.debug:
+        msg: >-
+          {{ inventory_hostname }} holds a card that is not in accel_nested, so nothing waits for it:
+          {{ __provision_undeclared | map(attribute='serial') | map('default', 'one with no serial number', true) | join(', ') }}
+      when:
+        - __provision_undeclared | length > 0
         - not (ansible_check_mode and provision_power is changed)
 
     - name: Boot the server, installing it if that is needed and allowed
@@ -57,5 +75,6 @@
 
     - name: Check the cards again, because starting a server can restart them
       acme.accel.nested_device:
+        start: false
       loop: "{{ __provision_names }}"
       when: provision_boot is changed and not ansible_check_mode

@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...errors import AccelError
-from ..discovery import find_system
-from ..documents import string
+from ..documents import Document, string
 from .base import Family
 from .bluefield import BlueField
+from .ipu import IntelIpu
+from .standard import StandardDpu
 
-if TYPE_CHECKING:
-    from ..session import Session
-
-FAMILIES: list[type[Family]] = [BlueField]
+# The standard one last, because the others may be of its type too.
+FAMILIES: list[type[Family]] = [BlueField, IntelIpu, StandardDpu]
 
 
-def recognise(session: Session, image: str | None, timeout: int) -> Family:
-    system = find_system(session)
+def recognise(root: Document, system: Document) -> type[Family]:
     for family in FAMILIES:
-        if family.recognises(session.root, system):
-            return family(session, system, image, timeout)
+        if family.recognises(root, system):
+            return family
     raise AccelError(
-        f"the BMC at {session.address.origin} manages a {string(system, 'Model')}, which is not a supported card",
+        f"this BMC manages a {string(system, 'Model')}, which is not a supported card",
         "Give the address of the card's own BMC.",
     )

@@ -6,32 +6,47 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..documents import Document
+from ...errors import AccelError
+from ..addresses import Probe
+from ..documents import Document, string
 
 if TYPE_CHECKING:
     from ..session import Session
 
+DPU_MODE, NIC_MODE = MODES = ("dpu", "nic")
+
 
 @dataclass(frozen=True)
 class CardState:
-    serial: str | None
-    version: str | None
     progress: str | None
     booted: bool
     healthy: bool
+    version: str | None = None
+    versioned: bool = False
+    """It can report a version at all."""
+    mode: str | None = None
     transferring: bool = False
+    staged: bool = False
+    """The image is on its way or has arrived, and the card is yet to be restarted into it."""
     installing: bool = False
-    """An image has arrived lately, and the card may not show it yet."""
+    """The image has arrived, and the card may not show it yet."""
+    leftovers: bool = False
+    """The installer is still inserted."""
     failure: str | None = None
     """Why the task that was asked about failed."""
 
 
 class Family(ABC):
-    def __init__(self, session: Session, system: Document, image: str | None, timeout: int) -> None:
+    def __init__(
+        self, session: Session, system: Document, image: str | None, probe: Probe | None, timeout: int
+    ) -> None:
         self.session = session
         self.system = system
         self.image = image
+        self.probe = probe
         self.timeout = timeout
+        self.serial = string(system, "SerialNumber")
+        self.uuid = string(system, "UUID")
 
     @staticmethod
     @abstractmethod
@@ -42,4 +57,21 @@ class Family(ABC):
 
     @abstractmethod
     def install(self) -> str | None:
-        """Start installing the image, and return the path of the task, if there is one."""
+        """Start sending the image, and return the path of the task, if there is one."""
+
+    def check_installable(self) -> None:  # noqa: B027
+        """Fail, before any write, if `install` could not work."""
+
+    def boot_staged(self) -> None:  # noqa: B027
+        """For a family that stages its image: restart the card into it."""
+
+    def tidy(self) -> None:  # noqa: B027
+        """For a family that leaves an installer behind: put it away."""
+
+    def set_mode(self, mode: str) -> None:
+        """Ask for a mode, which takes effect at the server's next power cycle."""
+        raise AccelError(f"this card has no {mode} mode", "Leave `mode` out.")
+
+
+def is_healthy(system: Document) -> bool:
+    return string(system, "Status", "Health") in ("OK", None)

@@ -1,28 +1,34 @@
-"""NVIDIA BlueField: a bundle (BFB) is streamed through rshim by the card's own BMC."""
+"""NVIDIA BlueField-2 and -3: a bundle (BFB) is streamed through rshim by the card's own BMC."""
 
 from __future__ import annotations
 
+import time
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from ...errors import AccelError
 from ...waiting import wait_for
 from ..addresses import image_url
-from ..documents import Document, RefusedError, UnreachableError, action, dig, link, links, string
-from ..tasks import Task, update_tasks
-from .base import CardState, Family
+from ..documents import Document, action, dig, link, links, string
+from ..system import System
+from ..tasks import INSTALL_WINDOW, Task, find_task, start_task, update_tasks
+from .base import DPU_MODE, NIC_MODE, CardState, Family, is_healthy
 
-# A finished task means transferred, not installed. NVIDIA's own tool allows 40 minutes more.
-INSTALL_WINDOW = 40 * 60
 # The BMC samples the card every 30 s, so for a while it may still show the old OS as running.
 STALE_WINDOW = 90
 RSHIM_TIMEOUT = 60
+_MODE_NAMES = {DPU_MODE: "DpuMode", NIC_MODE: "NicMode"}
+# NVIDIA's procedure for a change of mode, before the power cycle.
+_ARM_RESTARTS = 2
 
 
 class BlueField(Family):
+    _task_missed_at: float | None = None
+
     @staticmethod
     def recognises(root: Document, system: Document) -> bool:
-        return "bluefield" in f"{string(system, 'Id')} {string(system, 'Model')}".lower()
+        # Under a host's BMC it is a standard DPU, with none of NVIDIA's own resources.
+        named = "bluefield" in f"{string(system, 'Id')} {string(system, 'Model')}".lower()
+        return named and (string(system, "SystemType") != "DPU" or (string(root, "Vendor") or "").lower() == "nvidia")
 
     @cached_property
     def _update_service(self) -> Document:
@@ -30,29 +36,56 @@ class BlueField(Family):
 
     @cached_property
     def _os_inventory(self) -> str:
-        for path in self.session.member_paths(link(self._update_service, "FirmwareInventory")):
-            if path.rstrip("/").endswith("/DPU_OS"):
-                return path
-        raise AccelError("its BMC has no DPU_OS in its firmware inventory", "Update the BMC to 24.10 or later.")
+        inventory = link(self._update_service, "FirmwareInventory")
+        listed = (path for path in self.session.member_paths(inventory) if path.rstrip("/").endswith("/DPU_OS"))
+        return next(listed, f"{inventory}/DPU_OS")
+
+    def _nvidia(self) -> Document | None:
+        return self.session.find(link(self.system, "Oem", "Nvidia"))
+
+    def _bios(self) -> Document | None:
+        # Older BMCs answer 500 here in NIC mode.
+        return self.session.find(link(self.system, "Bios"), optional=True)
+
+    @cached_property
+    def _mode(self) -> str | None:
+        """Read once: only a power cycle changes it."""
+        name = string(self._nvidia(), "Mode") or string(self._bios(), "Attributes", "NicMode")
+        return next((mode for mode, known in _MODE_NAMES.items() if known == name), None)
+
+    def _progress(self) -> str | None:
+        return string(self.session.get(self.system["@odata.id"]), "BootProgress", "OemLastState")
 
     def read(self, task: str | None) -> CardState:
         # Tasks first: read the other way round, an old OS could pass for the result of a finished task.
         tasks = update_tasks(self.session)
         system = self.session.get(self.system["@odata.id"])
         progress = string(system, "BootProgress", "OemLastState")
-        booted = progress == "OsIsRunning"
+        # In NIC mode the card runs no OS, and has no version to report.
+        booted = progress == ("UEFI" if self._mode == NIC_MODE else "OsIsRunning")
+        version = string(self.session.find(self._os_inventory), "Version")
+        ours = find_task(tasks, task)
         return CardState(
-            serial=string(system, "SerialNumber"),
-            version=string(self.session.get(self._os_inventory), "Version"),
-            progress=progress,
+            progress=f"its BMC says {progress}",
             booted=booted,
-            healthy=string(system, "Status", "Health") in ("OK", None),
+            healthy=is_healthy(system),
+            version=version,
+            versioned=self._mode != NIC_MODE or bool(version),
+            mode=self._mode,
             transferring=any(each.running for each in tasks),
-            installing=any(self._may_be_installing(each, booted) for each in tasks),
-            failure=next((each.failure for each in tasks if each.path == task), None),
+            installing=progress == "FirmwareUpdateInProgress"
+            or (bool(task) and not ours and self._has_just_lost_task())
+            or any(self._may_be_installing(each, booted) for each in tasks),
+            failure=ours.failure if ours else None,
         )
 
+    def _has_just_lost_task(self) -> bool:
+        """A BMC that restarts forgets its tasks, whether they worked or not. The version will tell."""
+        self._task_missed_at = self._task_missed_at or time.monotonic()
+        return time.monotonic() - self._task_missed_at < min(STALE_WINDOW, self.timeout)
+
     def _may_be_installing(self, task: Task, booted: bool) -> bool:
+        # A finished task means transferred, not installed.
         if task.running or task.failure or task.age is None:
             return False
         if not booted:
@@ -60,25 +93,40 @@ class BlueField(Family):
         other_image = self.image and task.request and self.image.partition("://")[2] not in task.request
         return task.age < STALE_WINDOW and not other_image
 
+    def set_mode(self, mode: str) -> None:
+        nvidia = self._nvidia()
+        if nvidia and string(nvidia, "Mode"):
+            self.session.post(action(nvidia, "Mode.Set"), {"Mode": _MODE_NAMES[mode]})
+        else:
+            pending = (
+                link(self._bios(), "@Redfish.Settings", "SettingsObject") or f"{link(self.system, 'Bios')}/Settings"
+            )
+            self.session.patch(pending, {"Attributes": {"NicMode": _MODE_NAMES[mode]}})
+        for _ in range(_ARM_RESTARTS):
+            self._restart_arm()
+
+    def _restart_arm(self) -> None:
+        before = self._progress()
+        System(self.session, self.system, self.timeout).reset("GracefulRestart")
+        wait_for(lambda: self._progress() != before, min(STALE_WINDOW, self.timeout))
+        wait_for(lambda: self._progress() == before, self.timeout)
+
+    def check_installable(self) -> None:
+        image_url(self.image, ("http", "https"))
+        action(self._update_service, "UpdateService.SimpleUpdate")
+
     def install(self) -> str | None:
-        scheme, _, location = str(image_url(self.image, ("http", "https"))).partition("://")
+        scheme, _, location = str(self.image).partition("://")
         self._take_rshim()
         # NVIDIA's clients send the URI without its scheme, and the target without its leading slash.
         body = {"TransferProtocol": scheme.upper(), "ImageURI": location, "Targets": [self._os_inventory.lstrip("/")]}
-        try:
-            response = self.session.post(action(self._update_service, "UpdateService.SimpleUpdate"), body)
-        except (UnreachableError, RefusedError):
-            # The request may have arrived although its answer did not, or another run was quicker.
-            running = [task.path for task in update_tasks(self.session) if task.running]
-            if not running:
-                raise
-            return running[0]
-        return urlsplit(response.headers.get("Location", "")).path.removesuffix("/Monitor") or None
+        target = action(self._update_service, "UpdateService.SimpleUpdate")
+        return start_task(self.session, lambda: self.session.post(target, body))
 
     def _take_rshim(self) -> None:
-        card = self.session.find(link(self.system, "Oem", "Nvidia"))
-        if card and string(card, "HostRshim") == "Enabled":
-            self.session.post(action(card, "HostRshim.Set"), {"HostRshim": "Disabled"})
+        nvidia = self._nvidia()
+        if nvidia and string(nvidia, "HostRshim") == "Enabled":
+            self.session.post(action(nvidia, "HostRshim.Set"), {"HostRshim": "Disabled"})
 
         managers = links(self.system, "Links", "ManagedBy")
         path = link(self.session.find(next(iter(managers), None)), "Oem", "Nvidia")

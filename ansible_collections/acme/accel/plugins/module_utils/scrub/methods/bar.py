@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from ...device_kinds import kind_of
 from ...errors import AccelError
-from ...pci.naming import VENDORS, kind_of
+from ...pci.naming import VENDORS
 from ...pci.sysfs import Function
 from ...pci.vfio import Device, Region
 

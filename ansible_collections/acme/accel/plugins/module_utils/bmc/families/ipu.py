@@ -1,0 +1,37 @@
+"""Intel IPU: its controller downloads the whole image, and is reset to boot it. Only a probe shows its OS."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ...errors import AccelError
+from ..documents import Document, UnreachableError, action, string
+from ..tasks import find_task, start_task, update_tasks
+from .base import CardState
+from .standard import StandardDpu
+
+
+class IntelIpu(StandardDpu):
+    @staticmethod
+    def recognises(root: Document, system: Document) -> bool:
+        return "Intel IPU" in (string(root, "Name") or "")
+
+    def read(self, task: str | None) -> CardState:
+        if not self.probe:
+            raise AccelError("an IPU does not report whether its OS is up", "Give it `ready`.")
+        tasks = update_tasks(self.session)
+        ours = find_task(tasks, task)
+        state = super().read(task)
+        downloading = any(each.running for each in tasks)
+        staged = state.staged or (downloading and state.leftovers)
+        return replace(state, transferring=downloading, staged=staged, failure=ours.failure if ours else None)
+
+    def insert(self, image: str) -> str | None:
+        return start_task(self.session, lambda: self.controls.drive.start_insert(image, TransferMethod="Upload"))
+
+    def restart(self) -> None:
+        manager = next(iter(self.session.members(self.system, "Links", "ManagedBy")), {})
+        # The manager is what serves Redfish, so it may be gone before it has answered.
+        with suppress(UnreachableError):
+            self.session.post(action(manager, "Manager.Reset"), {"ResetType": "ForceRestart"})
