@@ -2,7 +2,7 @@
 # Copy this, and keep what you need: a stage with nothing declared is skipped. docs/inventory.md has every key.
 accel_servers:
   hosts:
-    # A server with a DPU. The DPU is installed and healthy before the server's OS starts.
+    # A server with two cards. They are installed and healthy before the server's OS starts.
     gpu01:
       ansible_host: gpu01.example.org
       accel_bmc:
@@ -21,6 +21,18 @@ accel_servers:
             ca_path: /etc/pki/bmc-ca.pem
           image: http://images.example.org/bf-bundle-2.9.0.bfb
           version: bf-bundle-2.9.0-90_24.10_ubuntu-22.04_prod
+          mode: dpu
+        # An Intel IPU reports no version and no serial number, so it needs a probe and its system's UUID.
+        - name: ipu0
+          bmc:
+            address: gpu01-ipu0.example.org:8443
+            username: root
+            password: "{{ vault_ipu_password }}"
+            ca_path: /etc/pki/bmc-ca.pem
+          image: https://images.example.org/ipu.iso
+          serial: 00000000-0000-0000-0000-000000000000
+          ready: {host: gpu01-acc0.example.org}
+          after: [dpu0]
 
     # A server that something else has installed.
     gpu02:

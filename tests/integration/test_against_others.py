@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import os
 import re
 import socket
 import subprocess
@@ -47,7 +48,11 @@ def test_the_simulator_fails_just_what_the_docs_list_of_dmtfs_protocol_validator
     ]
     command = [sys.executable, "-c", VALIDATE, bmc["address"].rpartition(":")[2], *options]
     done = subprocess.run(
-        [*command, "--avoid-http-redirect", "--report-type", "tsv"], cwd=tmp_path, capture_output=True, text=True
+        [*command, "--avoid-http-redirect", "--report-type", "tsv"],
+        cwd=tmp_path,
+        env={**os.environ, "REQUESTS_CA_BUNDLE": bmc["ca_path"]},
+        capture_output=True,
+        text=True,
     )
     reports = list(tmp_path.glob("reports/*.tsv"))
     assert reports, done.stderr
@@ -105,21 +110,21 @@ def test_a_server_is_read_installed_and_stopped_on_sushy_tools(emulator, image_s
         call("bmc_server", **emulator, server="a", state="setup")
 
     # The emulator runs no OS, so one starts answering here once it is on, with the image as its boot device.
-    os, done = ListeningPort(), threading.Event()
+    system_os, done = ListeningPort(), threading.Event()
 
     def play_the_os():
         while not done.wait(0.3):
             now = get(system["path"])
             inserted = get(f"{system['path']}/VirtualMedia/Cd")["Inserted"]
             if (now["PowerState"], now["Boot"]["BootSourceOverrideTarget"], inserted) == ("On", "Cd", True):
-                return os.start()
+                return system_os.start()
         return None
 
     threading.Thread(target=play_the_os, daemon=True).start()
     options = {
         "server": "a",
         "image": image_server,
-        "ready": {"host": "127.0.0.1", "port": os.ssh_port},
+        "ready": {"host": "127.0.0.1", "port": system_os.ssh_port},
         "install_timeout": 60,
     }
     try:

@@ -179,6 +179,13 @@ def test_a_host_that_lists_no_cards_does_not_make_them_ready(machine, playbook):
     assert (playbook("provision", gpu01=variables).status, machine.cards[0].installed) == (0, BUNDLE_VERSION)
 
 
+def test_a_whole_run_tries_a_wrong_password_once(new_machine, playbook):
+    machine = new_machine(cards=[])
+    variables = host_variables(machine) | {"accel_bmc": {**machine.bmcs["gpu01"], "password": "mistyped"}}
+    assert "refused the user root" in playbook("provision", gpu01=variables).output
+    assert machine.server.failed_logins == 1
+
+
 def test_check_mode_takes_a_server_that_is_off_through_site_without_a_write(machine, playbook):
     devices = {"accel_devices": [{"name": "h100", "match": {"kind": "gpu"}}]}
     run = playbook("site", "--check", "--diff", gpu01=host_variables(machine) | devices)

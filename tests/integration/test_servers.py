@@ -184,7 +184,7 @@ def test_an_install_replaces_a_stale_image_on_a_bmc_with_a_quirk(machine, fault)
 @pytest.mark.parametrize("ignored", [True, False])
 def test_a_reinstall_counts_only_if_the_server_booted_twice(machine, ignored):
     in_production(machine).world.set_fault("gpu01", "ignore_cd_override", ignored)
-    machine.world.delays.post = 4
+    machine.world.delays.post, machine.world.delays.os_install = 4, 4
     with pytest.raises(AccelError, match="booted the old disk") if ignored else nullcontext():
         ensure(machine, reinstall="gpu01:os", interrupt="gpu01", boot_timeout=20, install_timeout=60)
     assert (INSTALLED in machine.world.events(), leftovers(machine)) == (not ignored, (None, DISARMED))
@@ -194,3 +194,12 @@ def test_a_bmc_that_drops_out_during_a_boot_is_waited_for(machine):
     machine.world.delays.post, machine.world.delays.bmc_boot = 1, 1
     machine.server.override.use = lambda use=machine.server.override.use: machine.server.restart_bmc() or use()
     assert ensure(machine, state="setup", boot_timeout=20)["stage"] == "setup"
+
+
+def test_a_host_that_lost_the_race_with_its_restarted_cards_is_not_called_running(new_machine):
+    machine = in_setup(new_machine())
+    machine.server.has_os, machine.world.delays.card_boot = True, 1
+    machine.world.set_fault("gpu01", "reset_restarts_cards")
+    with pytest.raises(AccelError, match="does not prove it empty"):
+        ensure(machine)
+    assert (machine.server.health, machine.server.has_os) == ("Critical", True)

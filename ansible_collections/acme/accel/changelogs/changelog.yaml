@@ -9,6 +9,9 @@ releases:
     fragments:
       - first.yml
     modules:
+      - description: Bring a component's firmware to a version, through its BMC
+        name: bmc_firmware
+        namespace: ''
       - description: Read a server and its accelerators from its BMC
         name: bmc_info
         namespace: ''
@@ -19,7 +22,7 @@ releases:
       - description: Register a host's devices in Placement, closed
         name: device_providers
         namespace: ''
-      - description: Bring a card with its own BMC to a version, and wait until it
+      - description: Bring a DPU or IPU to its mode and version, and wait until it
           is healthy
         name: nested_device
         namespace: ''
@@ -40,6 +43,9 @@ releases:
         namespace: ''
     plugins:
       filter:
+        - description: Group a server's cards by the order in which they come up
+          name: card_waves
+          namespace: null
         - description: Say which flags would give the consent that tasks lacked
           name: consent_flags
           namespace: null

@@ -33,6 +33,10 @@ system:
     - Null if the BMC has several servers and O(address) names none. RV(devices) then has those of them all.
   returned: success
   type: dict
+denied:
+  description: The BMC refused the user or the password.
+  returned: when that is the failure
+  type: bool
 systems:
   description: The path of every system behind the BMC.
   returned: success

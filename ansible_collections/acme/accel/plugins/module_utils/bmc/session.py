@@ -194,6 +194,7 @@ class Session:
             raise AccelError(
                 f"{bmc} refused the user {self._username} (HTTP {error.status_code})",
                 "Check the password. It was not tried again, so as not to lock the account.",
+                denied=True,
             ) from error
         except exceptions.ConnectionError as error:
             cause = error.__context__

@@ -48,7 +48,7 @@
     - name: Read which cards the server holds
       acme.accel.bmc_info:
       register: provision_fitted
-      failed_when: provision_fitted is failed and __provision_names | length > 0
+      failed_when: provision_fitted is failed and (__provision_names | length > 0 or provision_fitted.denied is defined)
 
     # In check mode a server that is off stays off, and its cards cannot be asked.
     - name: Bring up the cards
