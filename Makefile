@@ -4,7 +4,7 @@ COLLECTION := ansible_collections/acme/accel
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)
 
-.PHONY: help setup system-packages demo lab-up lab-down lint check test guards
+.PHONY: help setup system-packages demo lab-up lab-down lint check test guards bench
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -47,3 +47,6 @@ test: system-packages lint ## Those, and every test against the lab
 
 guards: system-packages setup ## Take out each safety guard in turn, and expect its test to fail
 	.venv/bin/python tools/check_guards.py
+
+bench: system-packages setup ## Run the benchmarks
+	@.venv/bin/python -m benchmarks.discovery

@@ -2,11 +2,11 @@ import gzip
 import json
 import os
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from lab.lspci import CAPTURES
 from lab.playbooks import PROJECT
 
 os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(PROJECT)
@@ -33,7 +33,7 @@ def pytest_runtest_makereport(item):
 @pytest.fixture
 def capture():
     """Loads a capture of a real BMC, as a mapping from path to document."""
-    directory = Path(os.environ.get("ACCEL_CAPTURES") or PROJECT.parent / "shared/data") / "redfish"
+    directory = CAPTURES / "redfish"
     if not directory.is_dir():
         pytest.skip("set ACCEL_CAPTURES to the directory that holds the captures of real hardware")
     return lambda name: json.loads(gzip.decompress((directory / name / "documents.json.gz").read_bytes()))

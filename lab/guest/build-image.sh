@@ -8,13 +8,13 @@ trap 'rm -rf --one-file-system "$tree"; chown -R "$owner" "$out"' EXIT
 trap 'exit 130' INT TERM
 
 packages="linux-image-amd64 initramfs-tools systemd systemd-sysv udev dbus kmod zstd openssh-server
-  pciutils iproute2 procps e2fsprogs python3 python3-apt python3-pyudev python3-keystoneauth1
+  grub-pc-bin grub2-common pciutils iproute2 procps e2fsprogs python3 python3-apt python3-pyudev python3-keystoneauth1
   libvirt-daemon-system libvirt-clients qemu-system-x86"
 
-# An initramfs with only the root disk's drivers saves many seconds of every emulated boot.
+# A small initramfs saves many seconds of every emulated boot. It has nvme, as a real server's does.
 small_initramfs='mkdir -p "$1/etc/initramfs-tools/conf.d"
-  printf "MODULES=list\nCOMPRESS=zstd\n" > "$1/etc/initramfs-tools/conf.d/lab"
-  printf "%s\n" virtio_pci virtio_blk ext4 crc32c_generic > "$1/etc/initramfs-tools/modules"'
+  printf "MODULES=list\nCOMPRESS=zstd\nCOMPRESSLEVEL=1\nRESUME=none\nFSTYPE=ext4\n" > "$1/etc/initramfs-tools/conf.d/lab"
+  printf "%s\n" virtio_pci virtio_blk ext4 crc32c_generic nvme > "$1/etc/initramfs-tools/modules"'
 
 mmdebstrap --variant=apt --architectures=amd64 --include="$(echo $packages)" \
   --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' \
@@ -28,7 +28,7 @@ echo "accel-lab $(cut -d' ' -f1,2 "$tree/etc/ssh/ssh_host_ed25519_key.pub")" > "
 echo gpu01 > "$tree/etc/hostname"
 echo '127.0.0.1 gpu01 localhost' > "$tree/etc/hosts"
 : > "$tree/etc/resolv.conf"
-echo '/dev/vda / ext4 defaults,noatime 0 0' > "$tree/etc/fstab"
+echo '/dev/vda1 / ext4 defaults,noatime 0 0' > "$tree/etc/fstab"
 printf '%s\n' '[Match]' 'Name=en* eth*' '[Network]' 'Address=10.0.2.15/24' 'LinkLocalAddressing=no' \
   > "$tree/etc/systemd/network/10-lab.network"
 printf '%s\n' 'UsePAM no' 'UseDNS no' 'PasswordAuthentication no' 'KexAlgorithms curve25519-sha256' \
@@ -41,6 +41,22 @@ chroot "$tree" systemctl --quiet mask systemd-networkd-wait-online apt-daily.tim
 chroot "$tree" systemctl --quiet disable libvirtd.service
 chroot "$tree" systemctl --quiet enable libvirtd.socket virtlogd.socket virtlockd.socket
 
-cp "$tree"/boot/vmlinuz-* "$out/vmlinuz"
-cp "$tree"/boot/initrd.img-* "$out/initrd.img"
-mke2fs -q -t ext4 -d "$tree" "$out/base.raw" 3G
+# Debian's kernel has the IOMMU on by default, so a role that did nothing would pass. Turn it off,
+# from a drop-in that overrides the main file, as a cloud image's does.
+arguments='console=ttyS0 mitigations=off apparmor=0 fsck.mode=skip modprobe.blacklist=bochs'
+mkdir -p "$tree/etc/default/grub.d" "$tree/boot/grub"
+printf '%s\n' GRUB_TIMEOUT=0 GRUB_TERMINAL=console GRUB_DISABLE_RECOVERY=true "GRUB_CMDLINE_LINUX='$arguments'" \
+  > "$tree/etc/default/grub"
+echo "GRUB_CMDLINE_LINUX_DEFAULT='quiet intel_iommu=off'" > "$tree/etc/default/grub.d/50-image.cfg"
+kernel=$(cd "$tree/boot" && echo vmlinuz-*)
+printf '%s\n' "linux /boot/$kernel root=/dev/vda1 ro $arguments quiet intel_iommu=off" \
+  "initrd /boot/initrd.img-${kernel#vmlinuz-}" boot > "$tree/boot/grub/grub.cfg"
+
+# What grub-install does, without a loop device: one partition, and GRUB in the gap before it.
+cp -r "$tree/usr/lib/grub/i386-pc" "$tree/boot/grub/"
+chroot "$tree" grub-mkimage -O i386-pc -p '(hd0,msdos1)/boot/grub' -o /boot/grub/core.img biosdisk part_msdos ext2
+truncate -s 3073M "$out/base.raw"
+echo 'start=2048, type=83, bootable' | sfdisk --quiet "$out/base.raw"
+dd status=none conv=notrunc if="$tree/boot/grub/i386-pc/boot.img" of="$out/base.raw" bs=440 count=1
+dd status=none conv=notrunc if="$tree/boot/grub/core.img" of="$out/base.raw" bs=512 seek=1
+mke2fs -q -F -t ext4 -E offset=1048576,nodiscard -d "$tree" "$out/base.raw" 3G

@@ -13,7 +13,7 @@ RECIPE = Path(__file__).with_name("build-image.sh")
 
 
 def ensure_image() -> Path:
-    """Return the directory that holds the disk, its kernel and its SSH key."""
+    """Return the directory that holds the disk and its SSH key."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "acme-accel"
     cache.mkdir(parents=True, exist_ok=True)
     image = cache / f"guest-{hashlib.sha256(RECIPE.read_bytes()).hexdigest()[:12]}"

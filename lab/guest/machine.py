@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import urllib.parse
 from pathlib import Path
 
@@ -42,7 +43,7 @@ class Guest:
         qemu.make_disk(self.directory, self._image)
 
     def start(self) -> None:
-        command = qemu.command(self.directory, self._image, self.shell.port)
+        command = qemu.command(self.directory, self.shell.port)
         with self._lock:
             machine = spawn(command, self.directory / "qemu.log", cwd=self.directory)
             self._processes = [machine]
@@ -71,12 +72,22 @@ class Guest:
                 print(f"The guest did not come up: {error}", file=sys.stderr)
 
     def _forward_placement(self, machine: subprocess.Popen[bytes]) -> None:
-        """Make Placement's URL hold in the guest too."""
+        """Make Placement's URL hold in the guest too, across its reboots."""
         endpoint = urllib.parse.urlsplit(self._placement_url).netloc
-        command = self.shell.command("-N", "-oExitOnForwardFailure=yes", f"-R{endpoint}:{endpoint}")
-        with self._lock:
-            if machine in self._processes:
-                self._processes.append(spawn(command, self.directory / "tunnel.log"))
+        options = ["-oExitOnForwardFailure=yes", "-oConnectTimeout=5", "-oServerAliveInterval=5"]
+        command = self.shell.command("-N", *options, f"-R{endpoint}:{endpoint}")
+
+        def keep_open() -> None:
+            while True:
+                with self._lock:
+                    if machine not in self._processes:
+                        return
+                    tunnel = spawn(command, self.directory / "tunnel.log")
+                    self._processes = [machine, tunnel]
+                tunnel.wait()
+                time.sleep(1)
+
+        threading.Thread(target=keep_open, daemon=True).start()
         wait_until(lambda: endpoint in self.shell.run("ss -ltn"), "the tunnel to Placement", interval=0.5)
 
     def _deploy_nova(self) -> None:

@@ -69,7 +69,7 @@ class Placement:
         inventories = self.get(provider, "inventories")
         self.put(provider, "inventories", {name: {**old, "reserved": reserved} for name, old in inventories.items()})
 
-    def adopt(self, hypervisor: str, spec: dict[str, str]) -> str:
+    def adopt(self, hypervisor: str, spec: dict[str, str], total: int = 1) -> str:
         """Report one device. An inventory that differs from Nova's own is replaced, which opens it."""
         provider = self.ensure(f"{hypervisor}_{spec['address'].upper()}", self.ensure(hypervisor))
         resource_class = spec["resource_class"]
@@ -80,8 +80,10 @@ class Placement:
             if name.startswith("CUSTOM_"):
                 self.call("PUT", f"/{kind}/{name}")
         inventories = self.get(provider, "inventories")
-        if {name: (old["total"], old["max_unit"]) for name, old in inventories.items()} != {resource_class: (1, 1)}:
-            self.put(provider, "inventories", {resource_class: {"total": 1, "max_unit": 1}})
+        if {name: (old["total"], old["max_unit"]) for name, old in inventories.items()} != {
+            resource_class: (total, total)
+        }:
+            self.put(provider, "inventories", {resource_class: {"total": total, "max_unit": total}})
         self.put(provider, "traits", traits)
         return provider
 
@@ -143,6 +145,18 @@ def boot(placement: Placement, name: str, alias_name: str, wanted: str | None, s
     virsh(f"define {write_domain(name, address, secret)}; start {name}")
 
 
+def report_devices(placement: Placement, hypervisor: str) -> None:
+    """Virtual functions are one pool, on a provider named after their parent."""
+    pools: dict[str, list[dict[str, str]]] = {}
+    for spec in settings("device_spec"):
+        parent = Path("/sys/bus/pci/devices", spec["address"], "physfn")
+        if parent.exists() and "one_time_use" in spec:
+            sys.exit("one_time_use is not supported for a virtual function.")
+        pools.setdefault(parent.resolve().name if parent.exists() else spec["address"], []).append(spec)
+    for address, specs in pools.items():
+        placement.adopt(hypervisor, {**specs[0], "address": address}, total=len(specs))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="nova", description=__doc__)
     actions = ["boot", "hard-reboot", "delete", "destroy", "deallocate", "force", "start-compute"]
@@ -157,8 +171,7 @@ def main() -> None:
     if args.action == "start-compute":
         hypervisor = Path("/etc/hostname").read_text().strip()
         placement.ensure(hypervisor)
-        for spec in settings("device_spec"):
-            placement.adopt(hypervisor, spec)
+        report_devices(placement, hypervisor)
     if args.action == "boot":
         boot(placement, args.name, args.alias, args.address, args.secret)
     if args.action == "force":

@@ -9,14 +9,11 @@ MEMORY_MIB = 32
 ACCELERATORS = ["0000:01:00.0", "0000:02:00.0"]
 DRIVE = "0000:03:00.0"
 GPU_WITHOUT_ROM = "0000:04:00.0"
+SRIOV_DRIVE = "0000:05:00.0"
 ROOT_DISK = "0000:00:02.0"
 NIC = "0000:00:03.0"
 ADDRESS = "10.0.2.15"
 OPTION_ROM = Path("/usr/share/seabios/vgabios-bochs-display.bin")
-KERNEL_ARGUMENTS = (
-    "root=/dev/vda rw console=ttyS0 quiet intel_iommu=on mitigations=off apparmor=0 fsck.mode=skip"
-    " modprobe.blacklist=bochs"
-)
 
 
 def memory_file(directory: Path, address: str) -> Path:
@@ -45,7 +42,7 @@ def make_disk(directory: Path, image: Path) -> None:
     subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2", *backing, directory / "disk.qcow2"], check=True)
 
 
-def command(directory: Path, image: Path, ssh_port: int) -> list[str]:
+def command(directory: Path, ssh_port: int) -> list[str]:
     """To be run in `directory`."""
     kvm = os.environ.get("ACCEL_LAB_KVM") == "1"
     options = [
@@ -57,20 +54,19 @@ def command(directory: Path, image: Path, ssh_port: int) -> list[str]:
         ("-display", "none"),
         ("-serial", "file:console.log"),
         ("-monitor", "unix:monitor.sock,server=on,wait=off"),
-        ("-kernel", str(image / "vmlinuz")),
-        ("-initrd", str(image / "initrd.img")),
-        ("-append", KERNEL_ARGUMENTS),
         ("-device", "intel-iommu,intremap=on,caching-mode=on"),
         ("-drive", "if=none,id=root,file=disk.qcow2,cache=unsafe"),
-        ("-device", "virtio-blk-pci,drive=root,addr=2"),
+        ("-device", "virtio-blk-pci,drive=root,addr=2,bootindex=1"),
         # restrict=on: the guest reaches nothing but what is forwarded to it.
         ("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{ssh_port}-{ADDRESS}:22"),
         ("-device", "virtio-net-pci,netdev=net,addr=3,romfile="),
         ("-device", "virtio-rng-pci,addr=4"),
         # A root port for each device gives it an IOMMU group and a bus reset of its own.
-        *(("-device", f"pcie-root-port,id=port{n},chassis={n},addr={0x10 + n:#x}") for n in range(1, 5)),
+        *(("-device", f"pcie-root-port,id=port{n},chassis={n},addr={0x10 + n:#x}") for n in range(1, 6)),
         ("-drive", "if=none,id=nvme,file=nvme.raw,format=raw"),
         ("-device", "nvme,serial=LAB0,drive=nvme,bus=port3"),
+        ("-device", "nvme-subsys,id=shared"),
+        ("-device", "nvme,serial=LAB1,subsys=shared,bus=port5,sriov_max_vfs=2,sriov_vq_flexible=4,sriov_vi_flexible=2"),
         ("-device", "bochs-display,bus=port4,romfile="),
     ]
     for n, address in enumerate(ACCELERATORS, start=1):

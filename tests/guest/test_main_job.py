@@ -21,13 +21,19 @@ pytestmark = pytest.mark.xdist_group("guest")
 
 SECOND = qemu.ACCELERATORS[1]
 ZEROS = [bytes(16)] * 2
+DEVICES = [
+    {"name": "memory", "match": {"vendor_id": "1af4", "device_id": "1110"}, "count": 2},
+    {"name": "slice", "match": {"address": qemu.SRIOV_DRIVE}, "virtual_functions": {"count": 2}, "scrub": "vendor"},
+]
+WITH_SHARED = ("-e", json.dumps({"accel_devices": DEVICES}))
+VFS = ["0000:05:00.1", "0000:05:00.2"]
 PROGRAM = "/usr/local/sbin/accel-scrub"
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     with run_lab(tmp_path_factory.mktemp("lab")) as lab:
-        yield lab, *story.first_run(lab, "-vvv", "--diff")
+        yield lab, *story.first_run(lab, "-vvv", "--diff", *WITH_SHARED)
 
 
 @pytest.fixture
@@ -61,8 +67,25 @@ def test_1_the_cards_are_installed_and_healthy_before_their_host_boots(site):
 def test_2_the_devices_are_on_vfio_and_closed_until_their_first_scrub(site):
     first = site[2]
     assert first.drivers == {DEVICE: "vfio-pci", SECOND: "vfio-pci"}
-    assert first.parents == {"gpu01_0000:01:00.0": "gpu01", "gpu01_0000:02:00.0": "gpu01"}
+    assert first.parents == {f"gpu01_{address}": "gpu01" for address in (DEVICE, SECOND, qemu.SRIOV_DRIVE)}
     assert first.states == {DEVICE: ["closed", "open, zeroed"], SECOND: ["closed", "open, zeroed"]}
+
+
+def test_the_iommu_was_off_and_is_turned_on_with_the_other_arguments_kept(site):
+    lab, run, _ = site
+    assert "rebooted: true" in run.output
+    arguments = set(lab.guest.shell.run("cat /proc/cmdline").split())
+    assert ({"intel_iommu=on", "quiet", "mitigations=off"} <= arguments, "intel_iommu=off" in arguments) == (
+        True,
+        False,
+    )
+
+
+def test_virtual_functions_are_offered_as_a_pool_and_reported_as_not_scrubbed(lab):
+    assert [story.driver_of(lab, address) for address in (qemu.SRIOV_DRIVE, *VFS)] == ["nvme", "vfio-pci", "vfio-pci"]
+    pool = lab.placement.find(f"gpu01_{qemu.SRIOV_DRIVE}")
+    assert lab.placement.get(pool, "inventories")["CUSTOM_NVME_VF"]["total"] == 2
+    assert "not scrubbed by acme.accel" in status(lab, qemu.SRIOV_DRIVE)
 
 
 def test_no_secret_is_shown_and_the_host_has_only_its_own(site):
@@ -92,7 +115,7 @@ def test_5_the_next_tenant_reads_zeros(lab):
 
 def test_6_a_second_run_changes_nothing_on_a_host_with_a_tenant(lab):
     writes = len(lab.machine.world.writes())
-    assert story.run_site(lab).recap()["changed"] == 0
+    assert story.run_site(lab, *WITH_SHARED).recap()["changed"] == 0
     assert len(lab.machine.world.writes()) == writes
     assert lab.guest.shell.run("virsh domstate b") == "running"
 
@@ -134,11 +157,12 @@ def test_the_control_with_the_scrub_taken_out_b_reads_the_secret(lab):
 
 
 def test_the_host_keeps_its_root_disk_its_network_and_a_mounted_drive(lab):
-    lab.guest.shell.run("mke2fs -q /dev/nvme0n1 && mount /dev/nvme0n1 /mnt")
+    name = lab.guest.shell.run(f"basename /sys/bus/pci/devices/{qemu.DRIVE}/nvme/*/nvme*n1")
+    lab.guest.shell.run(f"mke2fs -q /dev/{name} && mount /dev/{name} /mnt")
     devices = module(lab, "pci_info", match={"address": [qemu.ROOT_DISK, qemu.NIC, qemu.DRIVE]})["devices"]
     disk, nic, drive = (" ".join(device["blockers"]) for device in devices)
-    assert ("backs /dev/vda" in disk, "which is up" in nic, "backs /dev/nvme0n1" in drive) == (True, True, True)
-    assert "backs /dev/nvme0n1" in module(lab, "vfio_binding", devices=[qemu.GPU_WITHOUT_ROM, qemu.DRIVE])["msg"]
+    assert ("backs /dev/vda" in disk, "which is up" in nic, f"backs /dev/{name}" in drive) == (True, True, True)
+    assert f"backs /dev/{name}" in module(lab, "vfio_binding", devices=[qemu.GPU_WITHOUT_ROM, qemu.DRIVE])["msg"]
     assert [story.driver_of(lab, each) for each in (qemu.GPU_WITHOUT_ROM, qemu.DRIVE)] == ["", "nvme"]
     lab.guest.shell.run("umount /mnt")
     assert module(lab, "vfio_binding", devices=[qemu.GPU_WITHOUT_ROM, qemu.DRIVE])["changed"]
@@ -172,6 +196,18 @@ def test_after_a_power_cut_a_tenant_keeps_its_device_and_changed_firmware_is_qua
     wait_until(lambda: "quarantined" in status(lab, SECOND), "the quarantine", timeout=240)
     assert "its firmware has changed" in status(lab, SECOND)
     assert not story.is_offered(lab, SECOND)
-    assert story.driver_of(lab, qemu.DRIVE) == "vfio-pci"
     assert story.hard_reboot(lab, "e") == [SECRET, SECRET]
     assert module(lab, "scrub", devices=[SECOND], state="rebaselined")["devices"][0]["open"]
+
+
+def test_in_that_boot_no_host_driver_saw_the_tenants_drive_although_it_took_another(lab):
+    probed = lab.guest.shell.run("dmesg | grep 'nvme.*pci function'")
+    assert (qemu.DRIVE in probed, qemu.SRIOV_DRIVE in probed) == (False, True)
+    assert {story.driver_of(lab, address) for address in (qemu.DRIVE, *VFS)} == {"vfio-pci"}
+
+
+def test_a_device_is_given_back_unless_it_may_hold_a_tenants_data(lab):
+    lab.guest.shell.run("virsh destroy e")
+    assert "may hold a tenant's data" in module(lab, "vfio_binding", devices=[DEVICE], state="absent")["msg"]
+    assert module(lab, "vfio_binding", devices=[qemu.DRIVE], state="absent")["changed"]
+    assert [story.driver_of(lab, address) for address in (DEVICE, qemu.DRIVE)] == ["vfio-pci", "nvme"]

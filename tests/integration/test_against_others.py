@@ -107,7 +107,7 @@ def test_a_server_is_read_installed_and_stopped_on_sushy_tools(emulator, image_s
     with pytest.raises(AccelError, match="refused the user admin"):
         call("bmc_info", **{**emulator, "password": "wrong"})
     with pytest.raises(AccelError, match="cannot hold it in firmware setup"):
-        call("bmc_server", **emulator, server="a", state="setup")
+        call("bmc_server", **emulator, server="a", state="setup", boot_timeout=15)
 
     # The emulator runs no OS, so one starts answering here once it is on, with the image as its boot device.
     system_os, done = ListeningPort(), threading.Event()

@@ -4,13 +4,25 @@ tests/guest runs the same code against the real ones.
 """
 
 import struct
+import subprocess
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils import commands
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import binding, guards, guests, holders, sysfs, vfio
+from ansible_collections.acme.accel.plugins.module_utils.pci import (
+    boot_binding,
+    drivers,
+    guards,
+    guests,
+    holders,
+    sharing,
+    sysfs,
+    units,
+    vfio,
+)
 from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, hook_probe, ledger, operations
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
 from ansible_collections.acme.accel.plugins.module_utils.scrub.enrolment import Request
@@ -88,6 +100,29 @@ class Host:
         self.children = {}
         self.guests = {}
         self.calls_hook = True
+        self.programs = {}
+        self.ran = []
+
+    def run(self, *command, **options):
+        self.ran.append(command)
+        output = self.programs.get(command[0], lambda *arguments: "")(*command[1:])
+        return subprocess.CompletedProcess(command, 0, output or "", "")
+
+    def device(self, address=CARD):
+        return self.root / "sys/bus/pci/devices" / address
+
+    def set_driver(self, address, driver):
+        (self.device(address) / "driver").unlink(missing_ok=True)
+        if driver:
+            (self.root / "sys/bus/pci/drivers" / driver).mkdir(parents=True, exist_ok=True)
+            (self.device(address) / "driver").symlink_to(f"../../drivers/{driver}")
+
+    def probe_as_the_kernel_does(self, monkeypatch, own_driver=None):
+        def reprobe(function, override, write=drivers._reprobe):
+            write(function, override)
+            self.set_driver(function.address, function.attribute("driver_override") or own_driver)
+
+        monkeypatch.setattr(drivers, "_reprobe", reprobe)
 
     def write(self, path, content):
         file = self.root / path
@@ -103,8 +138,7 @@ class Host:
         for name, value in {**defaults, "resource": bars, "reset": "", "rom": "", **attributes}.items():
             if value is not None:
                 self.write(f"{device}/{name}", value)
-        if driver:
-            (self.root / device / "driver").symlink_to(f"../../drivers/{driver}")
+        self.set_driver(address, driver)
         if group:
             number = len(self.cards) + 10 if group is True else group
             self.write(f"sys/kernel/iommu_groups/{number}/devices/{address}", "")
@@ -178,20 +212,27 @@ class Host:
 
     @contextmanager
     def open_device(self, function):
+        if not function.on_vfio:
+            raise vfio.BusyError("it is not on vfio-pci", "Bind it.")
         yield self.cards[function.address]
 
 
 @pytest.fixture
 def host(tmp_path, monkeypatch):
     fake = Host(tmp_path / "host")
-    for name in ("MANAGED", "LEDGER", "RUNTIME"):
+    for name in ("MANAGED", "UNSCRUBBED", "LEDGER", "RUNTIME"):
         monkeypatch.setattr(paths, name, fake.root / getattr(paths, name).relative_to("/"))
     monkeypatch.setattr(paths, "BOOT_ID", fake.write("proc/boot_id", "first"))
     (fake.root / "run").mkdir()
     monkeypatch.setattr(sysfs, "SYS", fake.root / "sys")
     monkeypatch.setattr(holders, "PROC", fake.root / "proc")
-    monkeypatch.setattr(binding, "RULES", fake.root / "etc/udev/rules.d")
-    monkeypatch.setattr(binding.commands, "output", lambda *command: "")
+    monkeypatch.setattr(boot_binding, "ROOT", fake.root)
+    monkeypatch.setattr(units, "UNITS", fake.root / "etc/systemd/system")
+    monkeypatch.setattr(sharing, "SCRIPTS", fake.root / "etc/acme-accel/shared")
+    monkeypatch.setattr(drivers, "MODULES", fake.root / "lib/modules")
+    # None of this machine's own programs may be run on a test's behalf.
+    monkeypatch.setattr(commands, "attempt", fake.run)
+    monkeypatch.setattr(commands, "exists", lambda program: program in fake.programs)
     monkeypatch.setattr(guards.Guards, "_children", lambda self, function: fake.children.get(function.address, []))
     monkeypatch.setattr(vfio, "open_device", fake.open_device)
     monkeypatch.setattr(guests, "list_guests", lambda: list(fake.guests.values()))

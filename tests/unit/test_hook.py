@@ -10,9 +10,9 @@ from ansible_collections.acme.accel.plugins.module_utils.errors import AccelErro
 from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, ledger
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
 from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
-from lab.playbooks import PROJECT
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, domain_xml
 
+PROJECT = Path(__file__).parents[2]
 UNMANAGED = "0000:09:00.0"
 
 

@@ -41,6 +41,10 @@ DEVICE = "accel_devices: [{name: h100, match: {kind: gpu}, %s}]"
         (DEVICE % "match: {vendor: }", "vendor is empty"),
         (DEVICE % "match: {}", "would take every accelerator"),
         (DEVICE % "scrub: [shred]", "scrub cannot be 'shred'"),
+        (DEVICE % "virtual_functions: {count: 2}", "declare `scrub: vendor`"),
+        (DEVICE % "scrub: vendor", "only for shared devices"),
+        (DEVICE % "scrub: [vendor, bar]", "Give it alone"),
+        (DEVICE % "scrub: vendor, virtual_functions: {count: 2, vgpu_type: '$(reboot)'}", "no type's name has"),
         (DEVICE % "scrub: []", "no steps"),
         (DEVICE % "owner: nobody", "Use one of: nova, libvirt"),
         (DEVICE % "count: 0", "not a whole number"),
@@ -76,9 +80,9 @@ def test_every_variable_is_in_the_reference_and_in_a_role():
     assert [name for name in VARIABLES if f"`{name}`" not in reference] == []
 
 
-def gpu(bus, sriov=None):
+def gpu(bus, sriov=None, parts=()):
     ids = {"vendor_id": "10de", "device_id": "2330", "resource_class": "PGPU", "traits": ["CUSTOM_GPU_NVIDIA"]}
-    return {"address": f"0000:{bus}:00.0", "sriov": sriov, **ids}
+    return {"address": f"0000:{bus}:00.0", "kind": "gpu", "sriov": sriov, "parts": list(parts), **ids}
 
 
 @pytest.mark.parametrize(
@@ -120,3 +124,17 @@ def test_an_alias_that_would_stop_nova_is_refused():
     devices = select([{"name": "a"}], [[gpu("1a", "pf"), gpu("2b")]])["devices"]
     with pytest.raises(AccelError, match="Split the entry"):
         pci_settings(devices, {device["address"]: "PGPU" for device in devices})
+
+
+def test_shared_devices_never_get_one_time_use():
+    shared = {"scrub": "vendor", "virtual_functions": {"count": 1, "vgpu_type": "L40S-12Q"}}
+    vf = {"address": "0000:1a:00.4", "device_id": "26b9", "mdev": None, "vgpu_type": "1150"}
+    mdev = {"address": "0000:2b:00.0", "device_id": "1eb8", "mdev": "a-uuid", "vgpu_type": "nvidia-230"}
+    devices = select(
+        [{"name": "a", **shared}, {"name": "b", **shared}], [[gpu("1a", "pf", [vf])], [gpu("2b", None, [mdev] * 2)]]
+    )["devices"]
+    settings = pci_settings(devices, {device["address"]: device["resource_class"] for device in devices})
+    (spec,), (alias,) = settings["device_spec"], settings["alias"]
+    assert (spec["address"], spec["product_id"], "one_time_use" in spec) == ("0000:1a:00.4", "26b9", False)
+    assert (alias["device_type"], alias["resource_class"]) == ("type-VF", "VGPU")
+    assert settings["mdev_types"] == {"nvidia-230": ["0000:2b:00.0"]}

@@ -5,9 +5,10 @@ import pyudev
 
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.pci import binding, guards
+from ansible_collections.acme.accel.plugins.module_utils.pci.discovery import find_devices
 from ansible_collections.acme.accel.plugins.module_utils.pci.domain_xml import parse_domain
+from ansible_collections.acme.accel.plugins.module_utils.pci.matching import Match
 from tests.support.host import ALICE, CARD, OTHER_CARD
-from tests.support.services import call
 
 AUDIO = "0000:01:00.1"
 
@@ -18,7 +19,7 @@ def pci_info(host, monkeypatch):
         return [SimpleNamespace(sys_name=address) for address in host.cards]
 
     monkeypatch.setattr(pyudev.Context, "list_devices", listed)
-    return lambda **match: {device["address"]: device for device in call("pci_info", match=match or None)["devices"]}
+    return lambda **match: {device["address"]: device for device in find_devices(Match(match))}
 
 
 def test_accelerators_are_listed_and_the_rest_of_the_host_is_not(host, pci_info):
@@ -43,6 +44,8 @@ def test_accelerators_are_listed_and_the_rest_of_the_host_is_not(host, pci_info)
         "numa_node": 1,
         "serial": "01-02-03-04-05-06-07-08",
         "sriov": "pf",
+        "parent": None,
+        "parts": [],
         "resource_class": "PGPU",
         "traits": ["CUSTOM_GPU_NVIDIA", "CUSTOM_GPU_NVIDIA_2330"],
         "blockers": [],
@@ -52,6 +55,16 @@ def test_accelerators_are_listed_and_the_rest_of_the_host_is_not(host, pci_info)
     assert list(pci_info(serial="0102030405060708")) == ["0000:1a:00.0"]
     assert list(pci_info(vendor="mellanox")) == ["0000:5e:00.0"]
     assert list(pci_info(address="05:00.0")) == ["0000:05:00.0"]
+
+
+def test_every_attribute_but_the_ids_is_optional(host, pci_info):
+    host.add(CARD, "10de:2330", "0302", driver=None, group=None, resource=None, reset=None, rom=None)
+    host.add(OTHER_CARD, "10DE:20B5", "0302", group=None, numa_node="", sriov_totalvfs="x", resource="junk", config="")
+    devices = pci_info()
+    assert [(each["kind"], each["numa_node"], each["iommu_group"], each["serial"]) for each in devices.values()] == [
+        ("gpu", None, None, None)
+    ] * 2
+    assert "no IOMMU group" in devices[CARD]["blockers"][0]
 
 
 def disk_in_use(host, monkeypatch):
@@ -93,6 +106,10 @@ BLOCKERS = {
     "part of bond0": lambda host, _: (host.add_child(CARD, "net", "eth0") / "upper_bond0").touch(),
     "another network namespace": lambda host, _: (host.root / f"sys/bus/pci/devices/{CARD}/net").mkdir(),
     "boot console": attribute("boot_vga", 1),
+    "is the boot console": lambda host, _: host.write(
+        "proc/iomem", "200000-3fffff : 0000:01:00.0\n  300000-32ffff : BOOTFB"
+    ),
+    "lo, which has an address": lambda host, _: host.add_child(CARD, "net", "lo"),
     "live virtual functions": attribute("sriov_numvfs", 2),
     "chipset": attribute("class", "0x060400"),
     "held by guest": lambda host, _: host.hold(ALICE),
@@ -120,11 +137,11 @@ def test_an_idle_card_is_taken_with_its_other_functions_but_not_its_bridge(host)
     host.add(CARD, driver="nouveau", group=7)
     host.add(AUDIO, driver="snd_hda_intel", group=7)
     host.add("0000:00:01.0", pci_class="0604", driver="pcieport", group=7)
-    (host.add_child(CARD, "net", "eth0") / "flags").write_text("0x1002")
+    (host.add_child(CARD, "net", "unused0") / "flags").write_text("0x1002")
     result = binding.bind([CARD], check_mode=True)
-    assert result["diff"]["after"] == {address: {"driver": "vfio-pci", "at_boot": True} for address in (CARD, AUDIO)}
+    assert result["diff"]["after"] == {address: {"driver": "vfio_pci", "at_boot": True} for address in (CARD, AUDIO)}
     assert not list(host.root.rglob("driver_override"))
-    assert not binding.RULES.exists()
+    assert not (host.root / "etc").exists()
 
 
 def test_a_bound_card_passes_although_a_guest_has_it(host):

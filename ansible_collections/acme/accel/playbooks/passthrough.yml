@@ -1,5 +1,5 @@
 ---
-- name: Bind the devices to vfio-pci
+- name: Turn the IOMMU on, and bind the devices to vfio-pci
   hosts: accel_servers
   gather_facts: false
   roles:

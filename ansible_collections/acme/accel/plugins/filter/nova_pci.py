@@ -27,7 +27,7 @@ pci: "{{ devices | acme.accel.nova_pci(providers.resource_classes) }}"
 
 RETURN = r"""
 _value:
-  description: The lists C(device_spec) and C(alias).
+  description: The lists C(device_spec) and C(alias), and the parents of each of the C(mdev_types).
   type: dict
 """
 

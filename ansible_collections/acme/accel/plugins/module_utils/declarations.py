@@ -10,9 +10,10 @@ from .errors import AccelError
 from .pci.identity import parse_address
 from .scrub.lifecycle import OWNERS
 from .scrub.methods import METHODS
-from .values import one_of, text, words
+from .values import mapping, one_of, optional_text, text, whole_number, words
 
-_STANDARD_CLASSES = ("PGPU", "FPGA", "PCI_DEVICE")
+_STANDARD_CLASSES = ("PGPU", "FPGA", "PCI_DEVICE", "VGPU")
+VENDOR = "vendor"
 
 
 def resource_class(value: object) -> str:
@@ -24,14 +25,35 @@ def resource_class(value: object) -> str:
 def scrub_settings(declared: Mapping[str, Any]) -> dict[str, Any]:
     """None, or no steps, where the declaration is silent."""
     owner, firmware = declared.get("owner"), declared.get("firmware")
-    steps = [one_of(step, "scrub", METHODS) for step in words(declared.get("scrub"), "scrub")]
+    steps = [one_of(step, "scrub", [*METHODS, VENDOR]) for step in words(declared.get("scrub"), "scrub")]
     if not steps and declared.get("scrub") is not None:
         raise AccelError("scrub has no steps", "Name one, or leave it out for the device's default.")
+    if VENDOR in steps and len(steps) > 1:
+        raise AccelError("`vendor` means that acme.accel does not scrub it", "Give it alone.")
     return {
         "owner": None if owner is None else one_of(owner, "owner", OWNERS),
         "scrub": steps or None,
         "firmware": None if firmware is None else one_of(firmware, "firmware", ("checked", "unchecked")),
     }
+
+
+def vgpu_type(value: object) -> str | None:
+    """A number is as good as text here: NVIDIA's ids are plain decimal."""
+    name = optional_text(str(value) if type(value) is int else value, "vgpu_type")
+    if name and not re.fullmatch(r"[\w .+()-]+", name):
+        raise AccelError("vgpu_type has characters that no type's name has", "Correct it.")
+    return name
+
+
+def sharing(value: object) -> dict[str, Any] | None:
+    if value is None:
+        return None
+    declared = mapping(value, ("count", "vgpu_type"), required=["count"])
+    return {"count": whole_number(declared["count"], "count"), "vgpu_type": vgpu_type(declared.get("vgpu_type"))}
+
+
+def is_left_to_vendor(device: Mapping[str, Any]) -> bool:
+    return VENDOR in (scrub_settings(device)["scrub"] or [])
 
 
 def device_list(value: list[Any]) -> list[dict[str, Any]]:

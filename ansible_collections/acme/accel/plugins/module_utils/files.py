@@ -6,12 +6,13 @@ import os
 from pathlib import Path
 
 
-def write_durably(path: Path, content: str) -> None:
+def write_durably(path: Path, content: str, mode: int = 0o644) -> None:
     """Afterwards the file is whole, and on disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     with partial.open("w") as file:
         file.write(content)
+        os.fchmod(file.fileno(), mode)
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)

@@ -21,7 +21,8 @@ options:
   devices:
     description:
       - All of the host's devices for Nova, as M(acme.accel.pci_info) returns them.
-      - C(address), C(resource_class), C(traits), C(sriov) and C(guests) are used.
+      - C(address), C(resource_class), C(traits), C(sriov), C(parent) and C(guests) are used.
+      - "One with C(scrub: vendor) stands for a pool of virtual functions, whose provider is left to Nova."
     type: list
     elements: dict
     required: true
@@ -62,7 +63,7 @@ adopted:
 from ..module_utils.ansible_module import CLOUD_OPTIONS, Options, Result, run
 from ..module_utils.cloud import providers
 from ..module_utils.cloud.connection import connect, resolve
-from ..module_utils.declarations import device_list, resource_class
+from ..module_utils.declarations import device_list, is_left_to_vendor, resource_class
 from ..module_utils.errors import AccelError, about
 
 ARGUMENT_SPEC = {
@@ -75,10 +76,12 @@ ARGUMENT_SPEC = {
 
 def _wanted(device: Options) -> providers.WantedProvider:
     with about(device["address"]):
-        if device.get("sriov") == "vf":
-            raise AccelError("it is a virtual function, which Nova pools and cannot gate", "Leave it out.")
+        pooled = is_left_to_vendor(device)
+        if device.get("sriov") == "vf" and not pooled:
+            raise AccelError("it is a virtual function, which Nova pools and cannot gate", "Declare `scrub: vendor`.")
         traits, guests = (frozenset(device.get(key) or []) for key in ("traits", "guests"))
-        return providers.WantedProvider(device["address"], resource_class(device.get("resource_class")), traits, guests)
+        address = device.get("parent") or device["address"]
+        return providers.WantedProvider(address, resource_class(device.get("resource_class")), traits, guests, pooled)
 
 
 def execute(options: Options, check_mode: bool) -> Result:

@@ -53,6 +53,11 @@ devices:
     numa_node: {description: "The NUMA node, or null.", type: int}
     serial: {description: "The PCIe Device Serial Number, or null.", type: str}
     sriov: {description: "V(pf), V(vf) or null.", type: str}
+    parent: {description: "The address of a virtual function's device, or null.", type: str}
+    parts:
+      description: Its virtual functions or vGPUs, as M(acme.accel.virtual_functions) returns them.
+      type: list
+      elements: dict
     resource_class: {description: Its class in Placement., type: str, sample: PGPU}
     traits: {description: Its traits in Placement., type: list, elements: str}
     blockers: {description: Why it cannot be given to vfio-pci now., type: list, elements: str}
@@ -79,7 +84,8 @@ def execute(options: Options, check_mode: bool) -> Result:
     if options["guests"]:
         guests = list_guests() if libvirt else []
         for device in devices:
-            device["guests"] = [guest.uuid for guest in guests if device["address"] in guest.addresses]
+            addresses = {device["address"], *(part["address"] for part in device["parts"])}
+            device["guests"] = [guest.uuid for guest in guests if addresses & guest.addresses]
     return {"changed": False, "devices": devices, "libvirt": libvirt}
 
 

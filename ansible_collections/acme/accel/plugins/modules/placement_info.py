@@ -43,6 +43,7 @@ providers:
     traits: {description: Its traits., type: list, elements: str}
     state: {description: "V(open), V(closed) or V(allocated).", type: str}
     adopted: {description: Whether Nova manages it with C(one_time_use)., type: bool}
+    scrubbed: {description: Whether acme.accel scrubs it between tenants. False for virtual functions., type: bool}
     consumers: {description: The UUIDs that have an allocation on it., type: list, elements: str}
 """
 

@@ -21,6 +21,7 @@ options:
       - PCI addresses in quotes, or devices as M(acme.accel.pci_info) returns them.
       - A device may carry C(owner), C(scrub) and C(firmware), as in C(accel_devices). They are fixed at enrolment,
         and only O(state=rebaselined) changes them.
+      - "A shared device with C(scrub: vendor) is only put on record as not scrubbed."
     type: list
     elements: raw
     required: true
@@ -70,9 +71,9 @@ devices:
 """
 
 from ..module_utils.ansible_module import Options, Result, run
-from ..module_utils.declarations import device_list, scrub_settings
+from ..module_utils.declarations import device_list, is_left_to_vendor, scrub_settings
 from ..module_utils.errors import about
-from ..module_utils.scrub import operations
+from ..module_utils.scrub import operations, unscrubbed
 from ..module_utils.scrub.enrolment import Request
 from ..module_utils.scrub.report import report
 
@@ -93,12 +94,17 @@ def _request(device: Options, hypervisor: str | None) -> Request:
 
 
 def execute(options: Options, check_mode: bool) -> Result:
-    requests = [_request(device, options["hypervisor"]) for device in device_list(options["devices"])]
+    devices = device_list(options["devices"])
+    shared = [device["address"] for device in devices if is_left_to_vendor(device)]
+    requests = [_request(device, options["hypervisor"]) for device in devices if device["address"] not in shared]
     addresses = [request.address for request in requests]
+    unscrubbed.record(shared, check_mode=True)
     result = operations.apply(options["state"], requests, check_mode)
+    for address in unscrubbed.record(shared, check_mode):
+        result["changed"], result["diff"]["after"][address] = True, unscrubbed.REASON
     if options["wait"] and not check_mode:
         operations.await_service(addresses, options["timeout"])
-    return {**result, "devices": [device for device in report(records=1) if device["address"] in addresses]}
+    return {**result, "devices": [device for device in report(records=1) if device["address"] in addresses + shared]}
 
 
 def main() -> None:

@@ -42,7 +42,9 @@ devices:
     steps: {description: The methods that scrub it., type: list, elements: str}
     baseline: {description: The firmware evidence that it must match., type: dict}
     state:
-      description: V(dirty), V(scrubbing), V(clean), V(assigned), V(quarantined), or V(lost) if the ledger lacks it.
+      description:
+        - V(dirty), V(scrubbing), V(clean), V(assigned) or V(quarantined).
+        - V(lost) if the ledger lacks it, and V(unscrubbed) for a shared device that is left to its vendor.
       type: str
     reason: {description: How it came to that state., type: str}
     tenant: {description: "The UUID of the domain that has touched it since its last scrub, or null.", type: str}

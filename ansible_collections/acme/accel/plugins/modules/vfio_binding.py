@@ -6,10 +6,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: vfio_binding
-short_description: Bind devices to vfio-pci, by address
+short_description: Bind devices to VFIO by address, or give them back
 description:
-  - Binds each device, and the other functions of its card that share its IOMMU group, to C(vfio-pci).
-    A udev rule does so again at every boot.
+  - Binds each device, and the other functions of its card that share its IOMMU group, to C(vfio-pci) or the kernel's
+    variant of it. A script in the initramfs keeps host drivers off them at every boot.
   - If any device has a blocker, as M(acme.accel.pci_info) reports them, nothing is changed.
 version_added: 0.1.0
 author: acme.accel maintainers
@@ -22,6 +22,11 @@ options:
     type: list
     elements: raw
     required: true
+  state:
+    description: V(absent) gives them back to the host, unless a guest has one or the ledger does not call it clean.
+    type: str
+    choices: [present, absent]
+    default: present
 """
 
 EXAMPLES = r"""
@@ -32,7 +37,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-bound:
+functions:
   description: The address of every function concerned.
   returned: success
   type: list
@@ -41,13 +46,18 @@ bound:
 
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.declarations import device_list
-from ..module_utils.pci.binding import bind
+from ..module_utils.pci.binding import bind, release
+from ..module_utils.scrub.report import check_clean
 
-ARGUMENT_SPEC = {"devices": {"type": "list", "elements": "raw", "required": True}}
+ARGUMENT_SPEC = {
+    "devices": {"type": "list", "elements": "raw", "required": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+}
 
 
 def execute(options: Options, check_mode: bool) -> Result:
-    return bind([device["address"] for device in device_list(options["devices"])], check_mode)
+    addresses = [device["address"] for device in device_list(options["devices"])]
+    return bind(addresses, check_mode) if options["state"] == "present" else release(addresses, check_clean, check_mode)
 
 
 def main() -> None:

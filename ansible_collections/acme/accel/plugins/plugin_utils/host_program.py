@@ -9,6 +9,7 @@ from pathlib import Path
 
 _SOURCE = Path(__file__).parents[1] / "module_utils"
 _PATTERNS = (
+    "consent.py",
     "device_kinds.py",
     "errors.py",
     "values.py",

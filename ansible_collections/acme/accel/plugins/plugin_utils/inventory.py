@@ -13,7 +13,7 @@ from ..module_utils import consent
 from ..module_utils.ansible_module import BMC_OPTIONS
 from ..module_utils.bmc.addresses import BmcAddress, image_url
 from ..module_utils.bmc.families.base import MODES
-from ..module_utils.declarations import resource_class, scrub_settings
+from ..module_utils.declarations import is_left_to_vendor, resource_class, sharing
 from ..module_utils.errors import AccelError, about
 from ..module_utils.pci.matching import Match
 from ..module_utils.values import mapping, one_of, optional_text, text, whole_number
@@ -22,7 +22,7 @@ from .card_order import waves
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _RESERVED_TARGETS = ("os", "drives")
 _CARD_KEYS = ("name", "bmc", "image", "version", "mode", "serial", "ready", "after")
-_DEVICE_KEYS = ("name", "match", "count", "owner", "scrub", "resource_class", "firmware")
+_DEVICE_KEYS = ("name", "match", "count", "owner", "scrub", "resource_class", "firmware", "virtual_functions")
 
 
 def name_in_trait(name: str) -> str:
@@ -69,7 +69,17 @@ def _device(value: object) -> None:
         if device["match"] == {}:
             raise AccelError("it is empty, and would take every accelerator and drive", "Say which to take.")
         Match(device["match"])
-    scrub_settings(device)
+    with about("virtual_functions"):
+        shared = sharing(device.get("virtual_functions"))
+    if shared and not is_left_to_vendor(device):
+        raise AccelError(
+            "acme.accel cannot scrub a virtual function or a vGPU",
+            "To offer them all the same, declare `scrub: vendor`.",
+        )
+    if is_left_to_vendor(device) and not shared:
+        raise AccelError(
+            "`scrub: vendor` is only for shared devices", "Declare `virtual_functions`, or a scrub method."
+        )
     if device.get("count") is not None:
         whole_number(device["count"], "count")
     if device.get("resource_class") is not None:

@@ -6,20 +6,26 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..module_utils.cloud.providers import ALIAS_TRAIT
-from ..module_utils.declarations import resource_class, scrub_settings
+from ..module_utils.declarations import resource_class, scrub_settings, sharing
 from ..module_utils.scrub.lifecycle import NOVA
 from .inventory import name_in_trait
 
 
 def _declared(device: Mapping[str, Any], declaration: Mapping[str, Any]) -> dict[str, Any]:
     settings = scrub_settings(declaration)
+    shared = sharing(declaration.get("virtual_functions"))
+    default_class = device["resource_class"]
+    if shared:
+        # So that a part is never counted as a whole device.
+        default_class = "VGPU" if shared["vgpu_type"] else f"CUSTOM_{device['kind'].upper()}_VF"
     return {
         **device,
+        "virtual_functions": shared,
         "name": declaration["name"],
         "owner": settings["owner"] or NOVA,
         "scrub": settings["scrub"],
         "firmware": settings["firmware"] or "checked",
-        "resource_class": resource_class(declaration.get("resource_class") or device["resource_class"]),
+        "resource_class": resource_class(declaration.get("resource_class") or default_class),
         # So that an alias gets its own entry's devices, even where another entry has the same model.
         "traits": [*device["traits"], ALIAS_TRAIT + name_in_trait(declaration["name"])],
     }
@@ -40,6 +46,10 @@ def select(declarations: Sequence[Mapping[str, Any]], found: Sequence[Sequence[M
             )
         for device in matches:
             address = device["address"]
+            if device["sriov"] == "vf":
+                problems.append(
+                    f"{name}: {address} is a virtual function. Match its device, and declare virtual_functions."
+                )
             if address in devices:
                 problems.append(
                     f"{address} is matched by both {devices[address]['name']} and {name}. Narrow one match."

@@ -20,6 +20,8 @@ class WantedProvider:
     resource_class: str
     traits: frozenset[str]
     guests: frozenset[str]
+    pooled: bool = False
+    """It is Nova's pool of a device's virtual functions, which is never closed."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def describe(address: str, provider: Provider) -> dict[str, Any]:
         "traits": sorted(provider.traits),
         "state": "allocated" if provider.consumers else "closed" if provider.closed else "open",
         "adopted": provider.adopted,
+        "scrubbed": provider.adopted and any(trait.startswith(ALIAS_TRAIT) for trait in provider.traits),
         "consumers": sorted(provider.consumers),
     }
 
@@ -91,7 +94,7 @@ def _needs_closing(provider: Provider | None) -> bool:
 
 
 def _is_adopted(provider: Provider | None, device: WantedProvider) -> bool:
-    return provider is not None and provider.adopted and device.traits <= provider.traits
+    return provider is not None and (provider.adopted or device.pooled) and device.traits <= provider.traits
 
 
 def _close(placement: Placement, tree: Tree, device: WantedProvider) -> None:
@@ -115,7 +118,7 @@ def _close(placement: Placement, tree: Tree, device: WantedProvider) -> None:
 def register(placement: Placement, hypervisor: str, wanted: list[WantedProvider], check_mode: bool) -> dict[str, Any]:
     tree = _require_tree(placement, hypervisor)
     check_safe(tree, wanted)
-    to_close = [device for device in wanted if _needs_closing(tree.devices.get(device.address))]
+    to_close = [device for device in wanted if not device.pooled and _needs_closing(tree.devices.get(device.address))]
     before = {each.address: "open" if each.address in tree.devices else "absent" for each in to_close}
     if to_close and not check_mode:
         for device in to_close:

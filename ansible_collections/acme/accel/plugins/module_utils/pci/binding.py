@@ -1,38 +1,16 @@
-"""Gives devices to vfio-pci by address, now and at every boot."""
+"""Gives devices to VFIO by address, now and at every boot, or gives them back."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
-from .. import commands
 from ..errors import AccelError, about
-from ..files import write_durably
-from . import sysfs
+from . import boot_binding, drivers
 from .guards import Guards
-from .sysfs import VFIO_DRIVER, Function, read_text
-
-RULES = Path("/etc/udev/rules.d")
-
-
-def _rule_path(function: Function) -> Path:
-    # Before 80-drivers.rules, which loads the host's driver.
-    return RULES / f"10-acme-accel-{function.address}.rules"
-
-
-def _rule(function: Function) -> str:
-    """With the ids, so that another device that comes to have this address is left alone."""
-    return (
-        "# Written by acme.accel.vfio_binding.\n"
-        f'ACTION=="add", SUBSYSTEM=="pci", KERNEL=="{function.address}", ATTR{{vendor}}=="0x{function.vendor_id}",'
-        f' ATTR{{device}}=="0x{function.device_id}", ATTR{{driver_override}}="{VFIO_DRIVER}",'
-        f' RUN{{builtin}}+="kmod load {VFIO_DRIVER}",'
-        " RUN+=\"/bin/sh -c 'echo %k > /sys/bus/pci/drivers_probe'\""
-    )
-
-
-def _describe(function: Function) -> dict[str, Any]:
-    return {"driver": function.driver, "at_boot": read_text(_rule_path(function)) == _rule(function)}
+from .holders import OpenNodes
+from .identity import card_of
+from .sysfs import Function
 
 
 def _check(function: Function, guards: Guards) -> None:
@@ -41,19 +19,14 @@ def _check(function: Function, guards: Guards) -> None:
     # Guards apply to changes: a device that is on vfio already may well be in a guest.
     moves = not all(member.on_vfio for member in function.group_members())
     blockers = guards.blockers(function) if moves else guards.host_blockers(function)
+    if function.is_vf:
+        blockers.append("it is a virtual function, which acme.accel.virtual_functions makes and binds")
     if blockers:
         raise AccelError("; ".join(blockers), "Nothing was changed. Put that right, or leave the device out.")
 
 
-def _move_to_vfio(function: Function) -> None:
-    # Not new_id, which would take every card of the same model.
-    (function.path / "driver_override").write_text(VFIO_DRIVER)
-    if function.driver:
-        (function.path / "driver/unbind").write_text(function.address)
-    (sysfs.SYS / "bus/pci/drivers_probe").write_text(function.address)
-    # The probe reports success even when nothing has bound.
-    if not function.on_vfio:
-        raise AccelError(f"{VFIO_DRIVER} did not take it", "See the kernel's log.", changed=True)
+def _result(before: dict[str, Any], after: dict[str, Any], stale: bool) -> dict[str, Any]:
+    return {"changed": before != after or stale, "functions": list(after), "diff": {"before": before, "after": after}}
 
 
 def bind(addresses: list[str], check_mode: bool) -> dict[str, Any]:
@@ -62,17 +35,48 @@ def bind(addresses: list[str], check_mode: bool) -> dict[str, Any]:
         with about(address):
             _check(Function(address), guards)
 
-    functions = {member.address: member for address in addresses for member in Function(address).group_members()}
-    before = {address: _describe(function) for address, function in functions.items()}
-    after = {
-        address: {"driver": function.driver if function.on_vfio else VFIO_DRIVER, "at_boot": True}
-        for address, function in functions.items()
+    functions = [member for address in addresses for member in Function(address).group_members()]
+    lines = boot_binding.read_list()
+    before = {
+        each.address: {"driver": each.driver, "at_boot": lines.get(each.address) == boot_binding.line_for(each)}
+        for each in functions
     }
-    if before != after and not check_mode:
-        commands.output("modprobe", VFIO_DRIVER)
-        for address, function in functions.items():
-            with about(address):
+    after = {
+        each.address: {"driver": each.driver if each.on_vfio else drivers.vfio_module(each), "at_boot": True}
+        for each in functions
+    }
+    result = _result(before, after, stale=not boot_binding.is_current(lines))
+    if result["changed"] and not check_mode:
+        for function in functions:
+            with about(function.address):
                 if not function.on_vfio:
-                    _move_to_vfio(function)
-                write_durably(_rule_path(function), _rule(function) + "\n")
-    return {"changed": before != after, "bound": list(functions), "diff": {"before": before, "after": after}}
+                    drivers.move_to_vfio(function)
+            lines[function.address] = boot_binding.line_for(function)
+        boot_binding.install(lines)
+    return result
+
+
+def release(addresses: list[str], check_clean: Callable[[str], None], check_mode: bool) -> dict[str, Any]:
+    """`check_clean` raises for a device that may hold a tenant's data."""
+    cards = {card_of(address) for address in addresses}
+    members = (member for address in addresses for member in Function(address).group_members())
+    functions = list({each.address: each for each in members if card_of(each.address) in cards}.values())
+    lines, nodes = boot_binding.read_list(), OpenNodes()
+    before = {each.address: {"vfio": each.on_vfio, "at_boot": each.address in lines} for each in functions}
+    for function in functions:
+        with about(function.address):
+            for holder in nodes.vfio_holders(function):
+                raise AccelError(f"it is held by {holder}", "Nothing was changed. Stop that first.")
+            if any(before[function.address].values()):
+                check_clean(function.address)
+
+    after = {address: {"vfio": False, "at_boot": False} for address in before}
+    kept = {address: line for address, line in lines.items() if address not in before}
+    result = _result(before, after, stale=not boot_binding.is_current(kept))
+    if result["changed"] and not check_mode:
+        for function in functions:
+            with about(function.address):
+                if function.on_vfio:
+                    drivers.give_back(function)
+        boot_binding.install(kept)
+    return result

@@ -8,12 +8,11 @@ from ..device_kinds import kind_of
 from .guards import Guards
 from .matching import Match
 from .naming import RESOURCE_CLASSES, traits_of
+from .sharing import Share, SharedDevice
 from .sysfs import Function
 
 
 def _describe(function: Function, kind: str) -> dict[str, Any]:
-    numa_node = int(function.attribute("numa_node") or -1)
-    is_pf = (function.attribute("sriov_totalvfs") or "0") != "0"
     return {
         "address": function.address,
         "kind": kind,
@@ -21,9 +20,10 @@ def _describe(function: Function, kind: str) -> dict[str, Any]:
         "device_id": function.device_id,
         "driver": function.driver,
         "iommu_group": function.iommu_group,
-        "numa_node": numa_node if numa_node >= 0 else None,
+        "numa_node": function.number("numa_node"),
         "serial": function.serial,
-        "sriov": "vf" if function.is_vf else "pf" if is_pf else None,
+        "sriov": "vf" if function.is_vf else "pf" if function.number("sriov_totalvfs") else None,
+        "parent": function.parent,
         "resource_class": RESOURCE_CLASSES[kind],
         "traits": traits_of(kind, function.vendor_id, function.device_id),
     }
@@ -41,5 +41,6 @@ def find_devices(match: Match) -> list[dict[str, Any]]:
         if offered or match.names_device:
             device = _describe(function, kind or "accelerator")
             if match.accepts(device):
+                device["parts"] = SharedDevice(address, Share(0, None)).parts()
                 devices.append({**device, "blockers": guards.blockers(function)})
     return devices

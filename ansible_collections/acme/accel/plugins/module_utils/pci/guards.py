@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import errno
+import fcntl
 import os
 import re
+import socket
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import holders, sysfs
+from . import holders, sysfs, vgpu
 from .holders import OpenNodes
 from .identity import card_of
 from .sysfs import Function, read_text
 
 _IFF_UP = 1
+_SIOCGIFADDR = 0x8915
 
 
 def _unsafe_host() -> Iterator[str]:
@@ -47,6 +51,24 @@ def _nvidia_nodes(function: Function) -> list[str]:
     return [f"/dev/nvidia{minor}" for minor in re.findall(r"Device Minor:\s*(\d+)", information)]
 
 
+def _holds_framebuffer(function: Function) -> bool:
+    """The firmware's console may be on a GPU that is not the boot VGA."""
+    memory = read_text(holders.PROC / "iomem") or ""
+    starts = re.findall(
+        r"(?m)^\s*([0-9a-f]+)-[0-9a-f]+ : (?:BOOTFB|efifb|vesafb|simple-?(?:fb|framebuffer|drm))", memory
+    )
+    return any(0 < first <= int(start, 16) <= last for start in starts for first, last, _ in function.bars())
+
+
+def _has_address(interface: str) -> bool:
+    """An interface that is down keeps its IPv4 address, and loses its routes and its IPv6 ones."""
+    try:
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
+            return bool(fcntl.ioctl(handle, _SIOCGIFADDR, struct.pack("256s", interface.encode())))
+    except OSError:
+        return False
+
+
 class Guards:
     def __init__(self) -> None:
         import pyudev
@@ -76,9 +98,9 @@ class Guards:
         if function.pci_class in ("0600", "0601", "0604", "0806"):
             yield "is part of the host's chipset"
             return
-        if function.attribute("boot_vga") == "1":
+        if function.attribute("boot_vga") == "1" or _holds_framebuffer(function):
             yield "is the boot console"
-        if (function.attribute("sriov_numvfs") or "0") != "0":
+        if function.number("sriov_numvfs") or vgpu.mdevs(function):
             yield "has live virtual functions"
         if not function.on_vfio:
             yield from self._uses_through_driver(function)
@@ -111,3 +133,5 @@ def _network_uses(interface: Path) -> Iterator[str]:
         yield f"carries {interface.name}, which is part of {', '.join(uppers)}"
     elif int(read_text(interface / "flags") or "0", 16) & _IFF_UP:
         yield f"carries {interface.name}, which is up"
+    elif _has_address(interface.name):
+        yield f"carries {interface.name}, which has an address"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shutil
 from dataclasses import dataclass
 
 from .. import commands
@@ -21,7 +20,7 @@ class Guest:
 
 
 def libvirt_is_installed() -> bool:
-    return shutil.which(VIRSH[0]) is not None
+    return commands.exists(VIRSH[0])
 
 
 def list_guests() -> list[Guest]:

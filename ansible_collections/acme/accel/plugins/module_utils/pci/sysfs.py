@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import struct
+import re
 from pathlib import Path
 
 SYS = Path("/sys")
-VFIO_DRIVER = "vfio-pci"
 
 _EXTENDED_CAPABILITIES = 0x100
 _SERIAL_CAPABILITY = 3
@@ -32,8 +31,12 @@ class Function:
     def attribute(self, name: str) -> str | None:
         return read_text(self.path / name)
 
+    def number(self, name: str) -> int | None:
+        value = self.attribute(name) or ""
+        return int(value) if value.isdecimal() else None
+
     def _hex(self, name: str) -> str:
-        return (self.attribute(name) or "").removeprefix("0x")
+        return (self.attribute(name) or "").lower().removeprefix("0x")
 
     def _link(self, name: str) -> str | None:
         link = self.path / name
@@ -57,48 +60,76 @@ class Function:
 
     @property
     def is_vf(self) -> bool:
-        return self._link("physfn") is not None
+        return self.parent is not None
 
     @property
     def driver(self) -> str | None:
         return self._link("driver")
 
     @property
+    def driver_module(self) -> str | None:
+        return self._link("driver/module")
+
+    @property
+    def parent(self) -> str | None:
+        """The address of a virtual function's physical one."""
+        return self._link("physfn")
+
+    def virtual_functions(self) -> list[Function]:
+        links = sorted(self.path.glob("virtfn*"), key=lambda path: int(path.name.removeprefix("virtfn")))
+        return [Function(link.readlink().name) for link in links]
+
+    @property
     def on_vfio(self) -> bool:
         """vfio-pci itself, or a vendor's variant of it."""
-        return (self.driver or "").replace("_", "-").endswith(VFIO_DRIVER)
+        return "vfio" in (self.driver or "")
 
     @property
     def iommu_group(self) -> int | None:
         name = self._link("iommu_group")
-        return int(name) if name else None
+        return int(name) if name and name.isdecimal() else None
+
+    def _config(self, offset: int, length: int) -> bytes:
+        """Short where the device, or the reader's rights, do not reach that far."""
+        try:
+            with (self.path / "config").open("rb", buffering=0) as config:
+                config.seek(offset)
+                return config.read(length)
+        except OSError:
+            return b""
+
+    @property
+    def serial_offset(self) -> int | None:
+        offset, seen = _EXTENDED_CAPABILITIES, set()
+        while offset >= _EXTENDED_CAPABILITIES and offset not in seen:
+            seen.add(offset)
+            header = int.from_bytes(self._config(offset, 4), "little")
+            if header & 0xFFFF == _SERIAL_CAPABILITY:
+                return offset + 4
+            offset = header >> 20 & 0xFFC
+        return None
 
     @property
     def serial(self) -> str | None:
         """The PCIe Device Serial Number, as lspci prints it. Only root can read that far."""
-        try:
-            with (self.path / "config").open("rb", buffering=0) as config:
-                offset, seen = _EXTENDED_CAPABILITIES, set()
-                while offset >= _EXTENDED_CAPABILITIES and offset not in seen:
-                    seen.add(offset)
-                    config.seek(offset)
-                    (header,) = struct.unpack("<I", config.read(4))
-                    if header & 0xFFFF == _SERIAL_CAPABILITY:
-                        return config.read(8)[::-1].hex("-")
-                    offset = header >> 20 & 0xFFC
-        except (OSError, struct.error):
-            pass
-        return None
+        offset = self.serial_offset
+        return (self._config(offset, 8)[::-1].hex("-") or None) if offset else None
 
     @property
     def identity(self) -> str:
         """As much as tells this card from another in the same slot."""
         return " ".join(filter(None, [f"{self.vendor_id}:{self.device_id}", self.serial]))
 
+    def bars(self) -> list[tuple[int, ...]]:
+        """Each one's start, end and flags."""
+        rows = re.findall(r"(?m)^(0x[0-9a-f]+) (0x[0-9a-f]+) (0x[0-9a-f]+)$", self.attribute("resource") or "")
+        return [tuple(int(value, 16) for value in row) for row in rows[:6]]
+
     def memory_bars(self) -> list[int]:
         """Prefetchable BARs hold memory. The others hold registers, which a write would disturb."""
-        rows = [line.split() for line in (self.attribute("resource") or "").splitlines()[:6]]
-        return [n for n, row in enumerate(rows) if int(row[2], 16) & _PREFETCHABLE_MEMORY == _PREFETCHABLE_MEMORY]
+        return [
+            n for n, (_, _, flags) in enumerate(self.bars()) if flags & _PREFETCHABLE_MEMORY == _PREFETCHABLE_MEMORY
+        ]
 
     def group_members(self) -> list[Function]:
         """Everything that the IOMMU cannot tell from this function, itself included, and bridges left out."""

@@ -16,6 +16,8 @@ UNIT = Path("/etc/systemd/system/accel-scrub.service")
 CREDENTIAL = Path("/etc/acme-accel/placement.json")
 # One file for each device, apart from the ledger: a damaged ledger then refuses these devices, and no others.
 MANAGED = Path("/etc/acme-accel/managed")
+# Devices whose parts go to tenants with no scrub of ours, so that reports can say so.
+UNSCRUBBED = Path("/etc/acme-accel/unscrubbed")
 LEDGER = Path("/var/lib/acme-accel/ledger.db")
 RUNTIME = Path("/run/acme-accel")
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")

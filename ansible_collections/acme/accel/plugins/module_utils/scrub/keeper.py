@@ -63,7 +63,9 @@ class Keeper:
         try:
             entry = self._entry()
             holders = OpenNodes().vfio_holders(self._function)
-            seen = lifecycle.after_looking_at_host(entry, self._function.identity, holders, host.boot_id())
+            # What the host's own driver has is not known to be clean.
+            identity = self._function.identity if self._function.on_vfio else ""
+            seen = lifecycle.after_looking_at_host(entry, identity, holders, host.boot_id())
             entry = self._save(entry, seen)
         except LedgerError:
             self._close_without_ledger()

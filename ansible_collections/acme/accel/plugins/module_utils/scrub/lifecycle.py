@@ -80,7 +80,7 @@ def after_looking_at_host(entry: Entry, identity: str, holders: list[Holder], bo
         if entry.state != ASSIGNED or domain not in (None, entry.tenant):
             return entry.given_to(domain, f"found in {holders[0]}", boot_id)
     elif entry.state == CLEAN and identity != entry.identity:
-        return entry.becomes(DIRTY, "it has left its slot")
+        return entry.becomes(DIRTY, "it has left its slot, or VFIO")
     elif (entry.state, entry.owner, entry.tenant) == (ASSIGNED, LIBVIRT, None):
         return entry.becomes(DIRTY, "the process that had it has let go")
     return entry

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import host
+from ..errors import AccelError
+from . import host, unscrubbed
 from .ledger import read_entries, transaction
-from .lifecycle import Entry, in_boot
+from .lifecycle import CLEAN, Entry, in_boot
 
 _SHOWN = (
     "address",
@@ -32,12 +33,27 @@ def report(records: int) -> list[dict[str, Any]]:
     """Every managed device, with up to `records` certificates and history entries, newest first."""
     entries = read_entries()
     devices = []
-    for address in sorted(entries.keys() | host.managed_addresses()):
+    managed = host.managed_addresses()
+    for address in sorted(entries.keys() | managed | unscrubbed.addresses()):
         if address in entries:
             with transaction() as ledger:
                 latest = {table: ledger.latest(table, address, records) for table in ("certificates", "history")}
             devices.append({**describe(entries[address]), **latest})
         else:
-            lost = {"address": address, "state": "lost", "reason": "it is not in the ledger", "open": False}
-            devices.append({**dict.fromkeys(_SHOWN), **lost, "certificates": [], "history": []})
+            state, reason = (
+                ("lost", "it is not in the ledger") if address in managed else ("unscrubbed", unscrubbed.REASON)
+            )
+            known = {"address": address, "state": state, "reason": reason, "open": False}
+            devices.append({**dict.fromkeys(_SHOWN), **known, "certificates": [], "history": []})
     return devices
+
+
+def check_clean(address: str) -> None:
+    """Raise unless the host may see what is on the device."""
+    if address in host.managed_addresses():
+        entry = read_entries().get(address)
+        state = in_boot(entry, host.boot_id()).state if entry else "not in the ledger"
+        if state != CLEAN:
+            raise AccelError(
+                f"it is {state}, so it may hold a tenant's data", "Nothing was changed. Have it scrubbed first."
+            )

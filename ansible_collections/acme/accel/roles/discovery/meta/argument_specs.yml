@@ -8,6 +8,7 @@ argument_specs:
       accel_devices:
         description:
           - The devices for tenants. Without it, the role does nothing.
-          - Each has C(name) and C(match), and optionally C(count), C(owner), C(scrub), C(resource_class) and C(firmware).
+          - Each has C(name) and C(match), and optionally C(count), C(owner), C(scrub), C(resource_class), C(firmware) and
+            C(virtual_functions).
         type: list
         elements: dict

@@ -5,7 +5,7 @@
   block:
     - name: Give the service its way to Placement
       ansible.builtin.import_tasks: credential.yml
-      when: compute_node_nova_devices | length > 0
+      when: compute_node_nova_devices | rejectattr('virtual_functions') | list | length > 0
 
     # The program first: a hook without it would refuse every domain.
     - name: Install accel-scrub

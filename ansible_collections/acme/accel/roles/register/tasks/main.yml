@@ -5,8 +5,15 @@
     acme.accel.device_providers:
       cloud: "{{ accel_cloud }}"
       hypervisor: "{{ compute_node_tree.hypervisor }}"
-      devices: "{{ compute_node_nova_devices }}"
+      devices: "{{ __register_through_pci }}"
   block:
+    - name: Check that shared devices have been split
+      ansible.builtin.fail:
+        msg: >-
+          {{ inventory_hostname }}: {{ item }} has none of its virtual functions yet. Run acme.accel.passthrough.
+      loop: "{{ compute_node_nova_devices | selectattr('virtual_functions') | rejectattr('parts') | map(attribute='address') | list }}"
+      when: not ansible_check_mode
+
     # Otherwise Nova would know a device that no hook guards.
     - name: Check that protect could enrol the devices
       acme.accel.scrub:
