@@ -22,6 +22,9 @@ releases:
       - description: Register a host's devices in Placement, closed
         name: device_providers
         namespace: ''
+      - description: Make a host boot with its IOMMU on
+        name: kernel_iommu
+        namespace: ''
       - description: Bring a DPU or IPU to its mode and version, and wait until it
           is healthy
         name: nested_device
@@ -38,8 +41,11 @@ releases:
       - description: Read the states and certificates of a host's devices
         name: scrub_info
         namespace: ''
-      - description: Bind devices to vfio\-pci, by address
+      - description: Bind devices to VFIO by address, or give them back
         name: vfio_binding
+        namespace: ''
+      - description: Split devices into SR\-IOV virtual functions or vGPUs
+        name: virtual_functions
         namespace: ''
     plugins:
       filter:
@@ -66,4 +72,4 @@ releases:
             service
           name: host_program
           namespace: null
-    release_date: '2026-12-31'
+    release_date: '2027-01-01'
