@@ -79,7 +79,8 @@ def test_another_device_at_that_address_is_not_taken_at_boot(host, difference):
 @pytest.mark.parametrize(("builder", "lister"), [("update-initramfs", "lsinitramfs"), ("dracut", "lsinitrd")])
 def test_an_initramfs_without_the_list_is_a_failure_and_is_built_again(host, builder, lister):
     host.add()
-    host.programs = {builder: lambda *arguments: ""}
+    installed = ["dracut", "mkinitramfs"] if builder == "update-initramfs" else ["dracut"]
+    host.programs = dict.fromkeys(installed, lambda *arguments: "")
     with pytest.raises(AccelError, match="lacks the list"):
         binding.bind([CARD], check_mode=False)
     host.programs[lister] = lambda *arguments: boot_binding.LIST

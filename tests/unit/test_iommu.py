@@ -20,7 +20,8 @@ def debian(host, monkeypatch):
     def update_grub():
         script = "for f in grub grub.d/*.cfg; do . ./$f; done; echo $GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT"
         arguments = subprocess.check_output(["sh", "-ec", script], cwd=host.root / "etc/default", text=True)
-        host.write("boot/grub/grub.cfg", f"\tlinux /boot/vmlinuz-6.1 {arguments}\tlinux /boot/memtest86+.bin")
+        other_system = "### BEGIN /etc/grub.d/30_os-prober ###\n\tlinux /boot/vmlinuz-5.4 root=/dev/sdb1"
+        host.write("boot/grub/grub.cfg", f"\tlinux /boot/vmlinuz-6.1 {arguments}{other_system}")
         return arguments
 
     def boot(main, drop_in="", table="DMAR"):

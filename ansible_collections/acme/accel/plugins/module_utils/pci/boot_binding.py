@@ -102,10 +102,13 @@ def line_for(function: Function) -> str:
     return f"{function.address} {ids} {serial} {drivers.vfio_module(function)} {function.driver}"
 
 
+def _generator() -> str | None:
+    """initramfs-tools first: Debian lets dracut's program sit beside it unused, and that must not replace its images."""
+    return next((program for program in ("mkinitramfs", "dracut") if commands.exists(program)), None)
+
+
 def _programs() -> dict[str, str]:
-    if commands.exists("dracut"):
-        return {SCRIPT: _SCRIPT, **_DRACUT}
-    return {SCRIPT: _SCRIPT, **(_INITRAMFS_TOOLS if commands.exists("update-initramfs") else {})}
+    return {SCRIPT: _SCRIPT, **{"mkinitramfs": _INITRAMFS_TOOLS, "dracut": _DRACUT, None: {}}[_generator()]}
 
 
 def _stamp(lines: dict[str, str]) -> str:
@@ -126,10 +129,10 @@ def is_current(lines: dict[str, str]) -> bool:
 
 def _rebuild_initramfs() -> None:
     release = os.uname().release
-    if commands.exists("dracut"):
+    if _generator() == "dracut":
         commands.output("dracut", "--force", "--regenerate-all", timeout=1800)
         contents = commands.output("lsinitrd", "--kver", release, timeout=600)
-    elif commands.exists("update-initramfs"):
+    elif _generator():
         commands.output("update-initramfs", "-u", "-k", "all", timeout=1800)
         contents = commands.output("lsinitramfs", f"/boot/initrd.img-{release}", timeout=600)
     else:

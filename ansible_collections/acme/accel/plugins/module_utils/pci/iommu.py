@@ -43,10 +43,9 @@ def is_right(arguments: list[str], wanted: list[str]) -> bool:
 
 class _Grub:
     def entries(self) -> list[list[str]]:
-        return [
-            line.split()
-            for line in re.findall(r"(?m)^\s*linux(?:efi)?\s+\S*vmlinu\S*(.*)$", read_text(GRUB_CONFIG) or "")
-        ]
+        # The later sections are other systems' and the operator's own, which no drop-in reaches.
+        ours = re.split(r"### BEGIN /etc/grub.d/[2-9]", read_text(GRUB_CONFIG) or "")[0]
+        return [line.split() for line in re.findall(r"(?m)^\s*linux(?:efi)?\s+\S*vmlinu\S*(.*)$", ours)]
 
     def apply(self, wanted: list[str]) -> None:
         write_durably(GRUB_DROP_IN, _DROP_IN.format(off="|".join(OFF_SWITCHES), wanted=" ".join(wanted)))
