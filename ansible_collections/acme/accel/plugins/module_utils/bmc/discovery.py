@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import sightings
 from .documents import Document, canonical, link, links, string
+from .paging import MOST_MEMBERS
 from .sightings import Sighting, first
 from .systems import describe_system, is_dpu, servers_among
 
@@ -68,9 +69,21 @@ class _Survey:
                 yield from self._inside(each)
 
 
+def _all_chassis(session: Session) -> list[Document]:
+    """A card's chassis may be missing from the collection, and be linked only from the one that contains it."""
+    found = session.members(session.root, "Chassis", optional=True)
+    seen = set(map(_path, found))
+    for chassis in found:
+        for path in links(chassis, "Links", "Contains"):
+            if canonical(path) not in seen and len(seen) < MOST_MEMBERS:
+                seen.add(canonical(path))
+                found.extend(filter(None, [session.find(path, optional=True)]))
+    return found
+
+
 def discover(session: Session) -> dict[str, Any]:
     systems = session.members(session.root, "Systems", optional=True)
-    chassis = session.members(session.root, "Chassis", optional=True)
+    chassis = _all_chassis(session)
     servers = servers_among(systems)
     server = (
         session.get(session.address.system) if session.address.system else servers[0] if len(servers) == 1 else None

@@ -103,7 +103,7 @@ def line_for(function: Function) -> str:
 
 
 def _generator() -> str | None:
-    """initramfs-tools first: Debian lets dracut's program sit beside it unused, and that must not replace its images."""
+    """initramfs-tools first: on Debian an unused dracut may sit beside it, and must not replace its images."""
     return next((program for program in ("mkinitramfs", "dracut") if commands.exists(program)), None)
 
 

@@ -54,4 +54,5 @@ def give_back(function: Function) -> None:
     if function.on_vfio:
         raise AccelError("vfio took it again", "Take its ids out of vfio-pci's own options.", changed=True)
     # Its own driver may never have been loaded, and a device may have none.
-    commands.attempt("udevadm", "trigger", "--action=add", "--settle", str(function.path))
+    if not function.driver:
+        commands.attempt("modprobe", "--use-blacklist", function.attribute("modalias") or "")
