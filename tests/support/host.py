@@ -18,6 +18,7 @@ from ansible_collections.acme.accel.plugins.module_utils.pci import (
     guards,
     guests,
     holders,
+    loan,
     sharing,
     sysfs,
     units,
@@ -224,6 +225,7 @@ def host(tmp_path, monkeypatch):
         monkeypatch.setattr(paths, name, fake.root / getattr(paths, name).relative_to("/"))
     monkeypatch.setattr(paths, "BOOT_ID", fake.write("proc/boot_id", "first"))
     (fake.root / "run").mkdir()
+    monkeypatch.setattr(loan, "LENT", fake.root / loan.LENT.relative_to("/"))
     monkeypatch.setattr(sysfs, "SYS", fake.root / "sys")
     monkeypatch.setattr(holders, "PROC", fake.root / "proc")
     monkeypatch.setattr(boot_binding, "ROOT", fake.root)

@@ -17,11 +17,14 @@ def exists(program: str) -> bool:
     return shutil.which(program, path=_path()) is not None
 
 
+def environment() -> dict[str, str]:
+    return {**os.environ, "LC_ALL": "C.UTF-8", "PATH": _path()}
+
+
 def attempt(*command: str, stdin: str = "", timeout: float = 120) -> subprocess.CompletedProcess[str]:
-    environment = {**os.environ, "LC_ALL": "C.UTF-8", "PATH": _path()}
     try:
         return subprocess.run(
-            command, input=stdin, capture_output=True, encoding="utf-8", timeout=timeout, env=environment, check=False
+            command, input=stdin, capture_output=True, encoding="utf-8", timeout=timeout, env=environment(), check=False
         )
     except FileNotFoundError as error:
         raise AccelError(f"{command[0]} is not installed", "Install it.") from error

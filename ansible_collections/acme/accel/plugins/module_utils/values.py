@@ -46,6 +46,13 @@ def whole_number(value: object, name: str) -> int:
     return int(str(value))
 
 
+def absolute_path(value: object, name: str) -> str:
+    path = text(value, name)
+    if not path.startswith("/") or not path.isprintable():
+        raise AccelError(f"{name} is not a full path on the host", "Start it with '/'.")
+    return path
+
+
 def mapping(value: object, known: Collection[str], required: Collection[str] = ()) -> dict[str, Any]:
     """A misspelt key would silently drop a setting, so it is an error."""
     if not isinstance(value, Mapping):

@@ -40,6 +40,17 @@ def _reprobe(function: Function, override: str) -> None:
     (sysfs.SYS / "bus/pci/drivers_probe").write_text(function.address)
 
 
+def move_to(function: Function, module: str) -> None:
+    # Freed first, because NVIDIA's module refuses to load while it finds no card that it may take.
+    _reprobe(function, _driver_of(module))
+    commands.output("modprobe", module)
+    driver = _driver_of(module)
+    if function.driver != driver:
+        _reprobe(function, driver)
+    if function.driver != driver:
+        raise AccelError(f"{driver} did not take it", "See the kernel's log.")
+
+
 def move_to_vfio(function: Function) -> None:
     module = vfio_module(function)
     commands.output("modprobe", module)

@@ -99,6 +99,11 @@ class Function:
             return b""
 
     @property
+    def responds(self) -> bool:
+        """A device that has dropped off the bus may still be listed, and reads as all ones."""
+        return self.exists() and self._config(0, 2) != b"\xff\xff"
+
+    @property
     def serial_offset(self) -> int | None:
         offset, seen = _EXTENDED_CAPABILITIES, set()
         while offset >= _EXTENDED_CAPABILITIES and offset not in seen:

@@ -48,11 +48,6 @@ class Device:
     def reset(self) -> None:
         fcntl.ioctl(self._descriptor, _RESET)
 
-    def is_alive(self) -> bool:
-        """A device that has dropped off the bus reads as all ones. VFIO would hide that, so ask sysfs."""
-        with (self.function.path / "config").open("rb", buffering=0) as config:
-            return config.read(2) != b"\xff\xff"
-
     def enable_memory(self) -> None:
         register = self.region(_CONFIG_REGION).offset + _COMMAND_REGISTER
         low_byte = os.pread(self._descriptor, 1, register)[0]

@@ -1,26 +1,13 @@
-"""Ways to scrub, one file each. A method has `is_default`, `objection` and `run`."""
+"""Ways to scrub, one file each."""
 
 from __future__ import annotations
 
-from typing import Any, Protocol
-
 from ...errors import AccelError
 from ...pci.sysfs import Function
-from ...pci.vfio import Device
-from . import bar
+from .bar import Bar
+from .base import Method
 
-
-class Method(Protocol):
-    def is_default(self, function: Function) -> bool: ...
-
-    def objection(self, function: Function) -> str | None:
-        """Why this method would not make the device safe."""
-
-    def run(self, device: Device) -> dict[str, Any]:
-        """Scrub, and return how that was verified and what it covered."""
-
-
-METHODS: dict[str, Method] = {"bar": bar}
+METHODS: dict[str, type[Method]] = {"bar": Bar}
 
 
 def choose_steps(function: Function, declared: list[str]) -> list[str]:
@@ -31,7 +18,7 @@ def choose_steps(function: Function, declared: list[str]) -> list[str]:
             "Leave it out, or declare `scrub: [bar]` if all of its memory is in its BARs.",
         )
     for step in steps:
-        objection = METHODS[step].objection(function)
+        objection = METHODS[step]({}).objection(function)
         if objection:
             raise AccelError(f"`{step}` cannot scrub it: {objection}", "Leave the device out.")
     return steps

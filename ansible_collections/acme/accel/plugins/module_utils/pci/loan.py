@@ -1,0 +1,41 @@
+"""Lends a device to one of the host's drivers, and takes it back for VFIO, even after a crash."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import AccelError
+from . import drivers
+from .holders import OpenNodes
+from .sysfs import Function
+
+# A file for each function that is out. A reboot ends every loan, and empties this too.
+LENT = Path("/run/acme-accel/lent")
+
+
+def is_lent(function: Function) -> bool:
+    return (LENT / function.address).exists()
+
+
+def take_back(function: Function) -> None:
+    if is_lent(function):
+        if not function.on_vfio:
+            drivers.move_to_vfio(function)
+        (LENT / function.address).unlink()
+
+
+@contextmanager
+def lent_to(function: Function, module: str) -> Iterator[None]:
+    # Unbinding would pull the device out of a guest.
+    for holder in OpenNodes().vfio_holders(function):
+        raise AccelError(f"it is held by {holder}", "Stop that first.")
+    LENT.parent.mkdir(mode=0o700, exist_ok=True)
+    LENT.mkdir(exist_ok=True)
+    (LENT / function.address).touch()
+    try:
+        drivers.move_to(function, module)
+        yield
+    finally:
+        take_back(function)
