@@ -13,7 +13,7 @@ import pytest
 from lab.lspci import EIGHT_H100S, to_umockdev
 from lab.playbooks import PROJECT, ansible_environment
 
-HOST_TESTS = ["binding", "enrolment", "hook", "iommu", "pci", "scrubbing", "sharing"]
+HOST_TESTS = ["binding", "enrolment", "fpga", "hook", "iommu", "pci", "scrubbing", "sharing"]
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,10 @@ tests/guest runs the same code against the real ones.
 
 import struct
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 
@@ -18,19 +20,22 @@ from ansible_collections.acme.accel.plugins.module_utils.pci import (
     guards,
     guests,
     holders,
+    libvirt_daemon,
     loan,
     sharing,
     sysfs,
     units,
     vfio,
 )
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, hook_probe, ledger, operations
+from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, hook_probe, ledger, operations, scrubbing
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
 from ansible_collections.acme.accel.plugins.module_utils.scrub.enrolment import Request
+from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
 
 CARD, OTHER_CARD = "0000:01:00.0", "0000:02:00.0"
 ALICE, BOB = "aaaaaaaa-0000-4000-8000-000000000000", "bbbbbbbb-0000-4000-8000-000000000000"
 SECRET = b"a tenant's data."
+_REAL_PATHS = {name: value for name, value in vars(paths).items() if isinstance(value, Path)}
 
 
 def option_rom(filler=b"\1", last=True):
@@ -58,7 +63,6 @@ class Card:
         self.function = sysfs.Function(address)
         self.memory = bytearray(SECRET * (1 << 17))
         self.rom = option_rom()
-        self.alive = True
         self.decodes = True
         self.stuck_at = None
         self.resets = 0
@@ -84,8 +88,13 @@ class Card:
         self.resets += 1
         self.during_scrub()
 
-    def is_alive(self):
-        return self.alive
+    @property
+    def alive(self):
+        return self.function.responds
+
+    @alive.setter
+    def alive(self, alive):
+        (self.function.path / "config").write_bytes(b"" if alive else b"\xff" * 256)
 
     def enable_memory(self):
         pass
@@ -101,10 +110,28 @@ class Host:
         self.children = {}
         self.guests = {}
         self.calls_hook = True
+        self.probes = 0
         self.programs = {}
         self.ran = []
 
+    def create_domain(self, xml):
+        """`virsh create`, as far as the hook."""
+        self.probes += 1
+        try:
+            if self.calls_hook:
+                hook.handle(ElementTree.fromstring(xml).findtext("name"), "prepare", xml.encode())
+        except (AccelError, OSError) as error:
+            return subprocess.CompletedProcess("virsh", 1, "", f"error: Hook script execution failed: {error}")
+        return subprocess.CompletedProcess("virsh", 0, "", "")
+
+    def restart_libvirt(self, daemon="libvirtd"):
+        self.libvirt_pid = getattr(self, "libvirt_pid", 5000) + 1
+        self.write(f"proc/{self.libvirt_pid}/comm", daemon)
+        self.write("run/libvirt/qemu/driver.pid", self.libvirt_pid)
+
     def run(self, *command, **options):
+        if "virsh" in command and "create" in command:
+            return self.create_domain(options["stdin"])
         self.ran.append(command)
         output = self.programs.get(command[0], lambda *arguments: "")(*command[1:])
         return subprocess.CompletedProcess(command, 0, output or "", "")
@@ -204,9 +231,14 @@ class Host:
         self.let_go()
         self.write("proc/boot_id", paths.boot_id() + "+")
 
-    def ask(self, state, *addresses, owner=None, hypervisor="gpu01", steps=(), check_firmware=None, check_mode=False):
-        requests = [Request(each, owner, hypervisor, list(steps), check_firmware) for each in addresses or [CARD]]
-        return operations.apply(state, requests, check_mode)
+    def ask(self, state, *addresses, hypervisor="gpu01", check_mode=False, skip_tenants=False, **request):
+        requests = [Request(each, hypervisor=hypervisor, **request) for each in addresses or [CARD]]
+        return operations.apply(state, requests, check_mode, skip_tenants)
+
+    def scrub(self, address=CARD):
+        """Its certificate."""
+        with closing(Job(sysfs.Function(address))) as job:
+            return scrubbing.scrub(self.entry(address), job)
 
     def entry(self, address=CARD):
         return ledger.read_entries()[address]
@@ -218,14 +250,13 @@ class Host:
         yield self.cards[function.address]
 
 
-@pytest.fixture
-def host(tmp_path, monkeypatch):
-    fake = Host(tmp_path / "host")
-    for name in ("MANAGED", "UNSCRUBBED", "LEDGER", "RUNTIME"):
-        monkeypatch.setattr(paths, name, fake.root / getattr(paths, name).relative_to("/"))
+def imitate_host(root, monkeypatch):
+    fake = Host(root)
+    for name, path in _REAL_PATHS.items():
+        monkeypatch.setattr(paths, name, fake.root / path.relative_to("/"))
     monkeypatch.setattr(paths, "BOOT_ID", fake.write("proc/boot_id", "first"))
     (fake.root / "run").mkdir()
-    monkeypatch.setattr(loan, "LENT", fake.root / loan.LENT.relative_to("/"))
+    monkeypatch.setattr(loan, "LENT", fake.root / "run/acme-accel/lent")
     monkeypatch.setattr(sysfs, "SYS", fake.root / "sys")
     monkeypatch.setattr(holders, "PROC", fake.root / "proc")
     monkeypatch.setattr(boot_binding, "ROOT", fake.root)
@@ -238,7 +269,15 @@ def host(tmp_path, monkeypatch):
     monkeypatch.setattr(guards.Guards, "_children", lambda self, function: fake.children.get(function.address, []))
     monkeypatch.setattr(vfio, "open_device", fake.open_device)
     monkeypatch.setattr(guests, "list_guests", lambda: list(fake.guests.values()))
-    monkeypatch.setattr(hook_probe, "hook_is_called", lambda: fake.calls_hook)
-    monkeypatch.setattr(hook_probe, "reload_libvirt", lambda: None)
+    monkeypatch.setattr(guests, "running_uuids", lambda: [each.uuid for each in fake.guests.values() if each.running])
+    monkeypatch.setattr(libvirt_daemon, "PID_FILE", fake.root / "run/libvirt/qemu/driver.pid")
+    monkeypatch.setattr(libvirt_daemon, "reload", lambda: fake.ran.append(("reload libvirt",)))
+    monkeypatch.setattr(hook_probe, "RELOAD_PAUSE", 0)
     monkeypatch.setattr(hook, "SCRUB_WAIT", 0)
+    fake.restart_libvirt()
     return fake
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    return imitate_host(tmp_path / "host", monkeypatch)

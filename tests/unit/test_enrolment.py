@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger, operations
+from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger, settling
 from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, option_rom
 
@@ -120,7 +120,7 @@ def test_waiting_fails_with_the_reason_when_a_device_does_not_open(host):
     host.add()
     host.ask("enrolled")
     with pytest.raises(AccelError, match=f"{CARD} is dirty and not open: newly enrolled"):
-        operations.await_service([CARD], timeout=0)
+        settling.await_service([CARD], timeout=0)
     ledger.save(host.entry().becomes("quarantined", "it caught fire"))
     with pytest.raises(AccelError, match="quarantined and not open: it caught fire"):
-        operations.await_service([CARD], timeout=60)
+        settling.await_service([CARD], timeout=60)

@@ -86,7 +86,7 @@ class TestHook:
 
     def test_a_later_format_is_left_alone(self, host):
         with closing(sqlite3.connect(paths.LEDGER)) as database:
-            database.execute("PRAGMA user_version = 2")
+            database.execute(f"PRAGMA user_version = {ledger.FORMAT + 1}")
         with pytest.raises(AccelError, match="from a later release"):
             host.ask("rebaselined")
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, scrubbing
+from ansible_collections.acme.accel.plugins.module_utils.scrub import hook
 from ansible_collections.acme.accel.plugins.module_utils.scrub.firmware import rom_images
 from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import bar
@@ -21,7 +21,7 @@ def card(host):
 
 def test_a_certificate_says_what_was_done_and_how_that_is_known(host, card, monkeypatch):
     monkeypatch.setattr(bar, "WINDOW", 3 << 19)
-    certificate = scrubbing.scrub(host.entry(), card)
+    certificate = host.scrub()
     (step,) = certificate["steps"]
     assert (card.zeroed, card.resets) == (True, 1)
     assert (step["method"], step["verified"], step["bytes"]) == ("bar", "read back", 2 << 20)
@@ -31,7 +31,7 @@ def test_a_certificate_says_what_was_done_and_how_that_is_known(host, card, monk
 def test_a_device_that_drops_writes_and_reads_as_zeros_does_not_pass(host, card):
     card.decodes = False
     with pytest.raises(AccelError, match="did not keep a pattern"):
-        scrubbing.scrub(host.entry(), card)
+        host.scrub()
 
 
 @pytest.mark.parametrize(
@@ -72,10 +72,10 @@ def test_a_swapped_card_is_quarantined_untouched(host, card):
 
 
 def test_a_step_has_a_time_limit(host, card, monkeypatch):
-    monkeypatch.setattr(scrubbing, "STEP_TIME_LIMIT", 0.01)
-    monkeypatch.setattr(bar, "run", lambda device: time.sleep(5) or {})
+    monkeypatch.setattr(bar.Bar, "TIME_LIMIT", 0.01)
+    monkeypatch.setattr(bar.Bar, "run", lambda *_: time.sleep(5))
     with pytest.raises(AccelError, match="did not end"):
-        scrubbing.scrub(host.entry(), card)
+        host.scrub()
 
 
 def test_a_scrub_that_is_killed_is_tried_again_but_not_for_ever(host, card):
@@ -115,6 +115,7 @@ def test_without_nova_memory_is_scrubbed_when_its_own_domain_stops(host, card):
     keeper.look()
     assert host.refusal(ALICE) is None
     card.memory[:16] = SECRET
+    host.define(ALICE, CARD, running=True)
     # QEMU has not opened the device yet, and another domain is refused.
     hook.handle("b", "release", domain_xml(BOB, CARD))
     keeper.look()

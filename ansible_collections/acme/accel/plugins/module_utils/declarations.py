@@ -9,11 +9,10 @@ from typing import Any
 from .errors import AccelError
 from .pci.identity import parse_address
 from .scrub.lifecycle import OWNERS
-from .scrub.methods import METHODS
-from .values import mapping, one_of, optional_text, text, whole_number, words
+from .scrub.steps import VENDOR, parse
+from .values import mapping, one_of, optional_text, text, whole_number
 
 _STANDARD_CLASSES = ("PGPU", "FPGA", "PCI_DEVICE", "VGPU")
-VENDOR = "vendor"
 
 
 def resource_class(value: object) -> str:
@@ -25,7 +24,7 @@ def resource_class(value: object) -> str:
 def scrub_settings(declared: Mapping[str, Any]) -> dict[str, Any]:
     """None, or no steps, where the declaration is silent."""
     owner, firmware = declared.get("owner"), declared.get("firmware")
-    steps = [one_of(step, "scrub", [*METHODS, VENDOR]) for step in words(declared.get("scrub"), "scrub")]
+    steps = parse(declared.get("scrub"))
     if not steps and declared.get("scrub") is not None:
         raise AccelError("scrub has no steps", "Name one, or leave it out for the device's default.")
     if VENDOR in steps and len(steps) > 1:

@@ -70,8 +70,9 @@ libvirt:
 
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.errors import about
+from ..module_utils.pci import libvirt_daemon
 from ..module_utils.pci.discovery import find_devices
-from ..module_utils.pci.guests import libvirt_is_installed, list_guests
+from ..module_utils.pci.guests import list_guests
 from ..module_utils.pci.matching import Match
 
 ARGUMENT_SPEC = {"match": {"type": "dict"}, "guests": {"type": "bool", "default": False}}
@@ -80,7 +81,7 @@ ARGUMENT_SPEC = {"match": {"type": "dict"}, "guests": {"type": "bool", "default"
 def execute(options: Options, check_mode: bool) -> Result:
     with about("match"):
         match = Match(options["match"])
-    devices, libvirt = find_devices(match), libvirt_is_installed()
+    devices, libvirt = find_devices(match), libvirt_daemon.is_installed()
     if options["guests"]:
         guests = list_guests() if libvirt else []
         for device in devices:

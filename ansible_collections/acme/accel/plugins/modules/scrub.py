@@ -9,7 +9,7 @@ module: scrub
 short_description: Enrol, scrub, hold or rebaseline a host's devices
 description:
   - Writes the host's ledger, and waits for the scrub service that the C(acme.accel.protect) playbook installs.
-  - A device that a guest has is never scrubbed.
+  - A device that a guest has is never scrubbed, and a drive's first scrub needs O(erase).
   - Fails if a device ends up quarantined, or does not open.
 version_added: 0.1.0
 author: acme.accel maintainers
@@ -34,10 +34,33 @@ options:
     default: enrolled
     choices:
       enrolled: Record each new device and its firmware. It is scrubbed before it opens.
-      scrubbed: Take a device out of quarantine for another scrub. A clean one is left alone.
+      scrubbed:
+        - Take a device out of quarantine for another scrub. A clean one is left alone.
+        - With O(erase), also end the tenancy of a drive that libvirt owns, if its domain no longer has it.
       held: Keep it closed, for maintenance. Its present tenant is not affected.
       unheld: End that.
       rebaselined: Accept the card and the firmware that are there now, and scrub it.
+  version:
+    description:
+      - With O(state=rebaselined), change nothing unless each device has this firmware, or one of a list.
+      - That is its VBIOS, NVMe firmware or FPGA flash version, or the SHA-256 of its option ROM.
+    type: raw
+    version_added: 0.2.0
+  erase:
+    description: The value of C(accel_erase). C(SERVER:drives) allows what is on these drives to be erased.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.2.0
+  server:
+    description: The name that O(erase) knows this host by. The default is its own host name.
+    type: str
+    version_added: 0.2.0
+  skip_tenants:
+    description: Leave out a device that has a tenant, instead of failing. No tenancy is then ended.
+    type: bool
+    default: false
+    version_added: 0.2.0
   wait:
     description: Wait until each device is open, with a tenant, or held and closed.
     type: bool
@@ -59,6 +82,7 @@ EXAMPLES = r"""
   acme.accel.scrub:
     devices: ["0000:3b:00.0"]
     state: rebaselined
+    version: "96.00.99.00.01"
   become: true
 """
 
@@ -68,43 +92,79 @@ devices:
   returned: success
   type: list
   elements: dict
+with_tenants:
+  description: The addresses that O(skip_tenants) left out.
+  returned: success
+  type: list
+  elements: str
+  version_added: 0.2.0
 """
 
+import socket
+
 from ..module_utils.ansible_module import Options, Result, run
+from ..module_utils.consent import ERASE, Consent
 from ..module_utils.declarations import device_list, is_left_to_vendor, scrub_settings
-from ..module_utils.errors import about
-from ..module_utils.scrub import operations, unscrubbed
+from ..module_utils.errors import AccelError, about
+from ..module_utils.scrub import operations, settling, unscrubbed
 from ..module_utils.scrub.enrolment import Request
 from ..module_utils.scrub.report import report
+from ..module_utils.values import words
 
 ARGUMENT_SPEC = {
     "devices": {"type": "list", "elements": "raw", "required": True},
     "hypervisor": {"type": "str"},
     "state": {"type": "str", "default": "enrolled", "choices": list(operations.STATES)},
+    "version": {"type": "raw"},
+    "erase": {"type": "list", "elements": "str", "default": []},
+    "server": {"type": "str"},
+    "skip_tenants": {"type": "bool", "default": False},
     "wait": {"type": "bool", "default": True},
     "timeout": {"type": "int", "default": 3600},
 }
 
 
-def _request(device: Options, hypervisor: str | None) -> Request:
+def _request(device: Options, options: Options, may_erase: bool) -> Request:
     with about(device["address"]):
         settings = scrub_settings(device)
     check_firmware = None if settings["firmware"] is None else settings["firmware"] == "checked"
-    return Request(device["address"], settings["owner"], hypervisor, settings["scrub"] or [], check_firmware)
+    versions = words(options["version"], "version")
+    if versions and options["state"] != "rebaselined":
+        raise AccelError("a firmware version is only for a rebaseline", "Give the state rebaselined, or no version.")
+    steps = settings["scrub"] or []
+    return Request(
+        device["address"], settings["owner"], options["hypervisor"], steps, check_firmware, versions, may_erase
+    )
+
+
+def _apply(options: Options, requests: list[Request], consent: Consent, check_mode: bool) -> Result:
+    try:
+        return operations.apply(options["state"], requests, check_mode, options["skip_tenants"])
+    except operations.ConsentError as error:
+        consent.require([ERASE], ": ".join([*error.subjects, error.cause]), "If that tenant has gone for good")
+        raise
 
 
 def execute(options: Options, check_mode: bool) -> Result:
+    consent = Consent.from_options({**options, "server": options["server"] or socket.gethostname()}, "drives")
     devices = device_list(options["devices"])
     shared = [device["address"] for device in devices if is_left_to_vendor(device)]
-    requests = [_request(device, options["hypervisor"]) for device in devices if device["address"] not in shared]
+    requests = [_request(each, options, consent.allows(ERASE)) for each in devices if each["address"] not in shared]
     addresses = [request.address for request in requests]
     unscrubbed.record(shared, check_mode=True)
-    result = operations.apply(options["state"], requests, check_mode)
+    result = _apply(options, requests, consent, check_mode)
     for address in unscrubbed.record(shared, check_mode):
         result["changed"], result["diff"]["after"][address] = True, unscrubbed.REASON
     if options["wait"] and not check_mode:
-        operations.await_service(addresses, options["timeout"])
-    return {**result, "devices": [device for device in report(records=1) if device["address"] in addresses + shared]}
+        settling.await_service(addresses, options["timeout"])
+    found = {device["address"]: device for device in report(records=1) if device["address"] in addresses + shared}
+    latest = {**found, **result["diff"]["after"]} if check_mode else found
+    unerased = [address for address in addresses if address in latest and settling.awaits_consent(latest[address])]
+    if options["wait"] and unerased and options["state"] != "unheld":
+        cause = f"{', '.join(unerased)}: a drive's first scrub erases whatever is on it"
+        consent.require([ERASE], cause, "If none of that is needed")
+    result["warnings"] = [f"{address} has a tenant, and was left as it is" for address in result["with_tenants"]]
+    return {**result, "devices": list(found.values())}
 
 
 def main() -> None:

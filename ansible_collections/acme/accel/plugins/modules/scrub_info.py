@@ -37,9 +37,12 @@ devices:
   contains:
     address: {description: The PCI address., type: str}
     identity: {description: "Its ids, and its serial number if it has one.", type: str}
+    serial: {description: "What its baseline is kept under, or null.", type: str, version_added: 0.2.0}
     owner: {description: V(nova) or V(libvirt)., type: str}
     provider: {description: "Its provider's name, or null.", type: str}
     steps: {description: The methods that scrub it., type: list, elements: str}
+    settings: {description: The settings of each step., type: list, elements: dict, version_added: 0.2.0}
+    fixed: {description: What each method fixed at enrolment., type: dict, version_added: 0.2.0}
     baseline: {description: The firmware evidence that it must match., type: dict}
     state:
       description:
@@ -50,6 +53,11 @@ devices:
     tenant: {description: "The UUID of the domain that has touched it since its last scrub, or null.", type: str}
     held: {description: Whether it is held for maintenance., type: bool}
     open: {description: Whether the service has offered it to tenants., type: bool}
+    needs_consent: {description: Whether its first scrub needs C(accel_erase)., type: bool, version_added: 0.2.0}
+    progress:
+      description: While it scrubs, the C(step), when that C(started), and its C(percent) if it can tell.
+      type: dict
+      version_added: 0.2.0
     waiting: {description: "What the service is waiting for, or null.", type: str}
     certificates: {description: "Its scrubs, newest first.", type: list, elements: dict}
     history: {description: "Its changes of state, newest first.", type: list, elements: dict}

@@ -16,7 +16,8 @@ from ..module_utils.bmc.families.base import MODES
 from ..module_utils.declarations import is_left_to_vendor, resource_class, sharing
 from ..module_utils.errors import AccelError, about
 from ..module_utils.pci.matching import Match
-from ..module_utils.values import mapping, one_of, optional_text, text, whole_number
+from ..module_utils.scrub.operations import STATES
+from ..module_utils.values import mapping, one_of, optional_text, text, whole_number, words
 from .card_order import waves
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -121,6 +122,11 @@ def _cloud(value: object) -> None:
         text(value, "it")
 
 
+def _metrics_directory(value: object) -> None:
+    if not re.fullmatch(r"/[\w./+-]+", text(value, "it")):
+        raise AccelError("this is not a plain, full path", "Use letters, digits and '/._+-'.")
+
+
 VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_bmc": _bmc,
     "accel_image": image_url,
@@ -132,6 +138,11 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_hypervisor": lambda value: text(value, "it"),
     "accel_nova_config_dir": lambda value: text(value, "it"),
     "accel_nova_service": lambda value: text(value, "it"),
+    "accel_metrics_dir": _metrics_directory,
+    "accel_scrub_state": lambda value: one_of(value, "it", [state for state in STATES if state != "enrolled"]),
+    "accel_scrub_devices": lambda value: words(value, "it"),
+    "accel_scrub_timeout": lambda value: whole_number(value, "it"),
+    "accel_firmware_version": lambda value: words(value, "it"),
     "accel_boot_timeout": lambda value: whole_number(value, "it"),
     "accel_install_timeout": lambda value: whole_number(value, "it"),
     "accel_interrupt": lambda value: consent.parse(consent.INTERRUPT, value),

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..module_utils.cloud.providers import ALIAS_TRAIT
 from ..module_utils.declarations import resource_class, scrub_settings, sharing
+from ..module_utils.errors import AccelError
+from ..module_utils.pci.identity import parse_address
 from ..module_utils.scrub.lifecycle import NOVA
+from ..module_utils.values import words
 from .inventory import name_in_trait
 
 
@@ -56,3 +60,25 @@ def select(declarations: Sequence[Mapping[str, Any]], found: Sequence[Sequence[M
                 )
             devices[address] = _declared(device, declaration)
     return {"devices": [devices[address] for address in sorted(devices)], "problems": problems}
+
+
+def narrow(devices: Sequence[Mapping[str, Any]], wanted: object) -> dict[str, Any]:
+    """The whole devices that `wanted` names, by entry or by address. All of them, if it is empty."""
+    whole = [device for device in devices if not device["virtual_functions"]]
+    names = words(wanted, "accel_scrub_devices")
+    chosen: set[str] = set()
+    problems, by_address = [], bool(names)
+    for name in names:
+        found = {device["address"] for device in whole if device["name"] == name}
+        if found:
+            by_address = False
+        else:
+            with suppress(AccelError):
+                found = {parse_address(name)} & {device["address"] for device in whole}
+        if not found:
+            problems.append(
+                f"accel_scrub_devices: no scrubbed device here has the name or address '{name}'. Correct it."
+            )
+        chosen |= found
+    narrowed = [device for device in whole if device["address"] in chosen or not names]
+    return {"devices": narrowed, "by_address": by_address, "problems": problems}

@@ -96,6 +96,9 @@ class Placement:
     def find(self, name: str) -> Provider | None:
         return next(map(self.read, self.search(name=name)), None)
 
+    def is_allocated(self, uuid: str) -> bool:
+        return bool(self.call("GET", f"/resource_providers/{uuid}/allocations")["allocations"])
+
     def has_allocation_in_tree(self, consumer: str, root: str) -> bool:
         allocations = self.call("GET", f"/allocations/{quote(consumer, safe='')}")["allocations"]
         return bool(allocations) and any(each["uuid"] in allocations for each in self.search(in_tree=root))

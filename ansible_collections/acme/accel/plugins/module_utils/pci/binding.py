@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import AccelError, about
-from . import boot_binding, drivers
+from . import boot_binding, drivers, loan
 from .guards import Guards
 from .holders import OpenNodes
 from .identity import card_of
@@ -31,6 +31,9 @@ def _result(before: dict[str, Any], after: dict[str, Any], stale: bool) -> dict[
 
 def bind(addresses: list[str], check_mode: bool) -> dict[str, Any]:
     guards = Guards()
+    # A scrub has these on a host driver for a moment, and brings them back itself.
+    lent = {address for address in addresses if loan.is_lent(Function(address))} & boot_binding.read_list().keys()
+    addresses = [address for address in addresses if address not in lent]
     for address in addresses:
         with about(address):
             _check(Function(address), guards)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from .identity import format_address
@@ -15,8 +15,7 @@ _SOURCES = (
 )
 
 
-@dataclass(frozen=True)
-class Domain:
+class Domain(NamedTuple):
     uuid: str
     addresses: frozenset[str]
 

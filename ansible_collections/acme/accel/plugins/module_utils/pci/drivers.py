@@ -32,11 +32,15 @@ def _driver_of(module: str) -> str:
     return next((path.name.removeprefix("pci:") for path in registered), module.replace("_", "-"))
 
 
+def unbind(function: Function) -> None:
+    if function.driver:
+        (function.path / "driver/unbind").write_text(function.address)
+
+
 def _reprobe(function: Function, override: str) -> None:
     # Not new_id, which would take every card of the same model.
     (function.path / "driver_override").write_text(f"{override}\n")
-    if function.driver:
-        (function.path / "driver/unbind").write_text(function.address)
+    unbind(function)
     (sysfs.SYS / "bus/pci/drivers_probe").write_text(function.address)
 
 

@@ -6,9 +6,8 @@ import re
 from dataclasses import dataclass
 
 from .. import commands
+from . import libvirt_daemon
 from .domain_xml import parse_domain
-
-VIRSH = ("virsh", "--quiet", "--connect", "qemu:///system")
 
 
 @dataclass(frozen=True)
@@ -19,18 +18,20 @@ class Guest:
     """What it has now, and what it would get at its next start."""
 
 
-def libvirt_is_installed() -> bool:
-    return commands.exists(VIRSH[0])
+def running_uuids() -> list[str]:
+    """A domain counts from before its `prepare` hook."""
+    return commands.output(*libvirt_daemon.virsh(), "list", "--uuid").split()
 
 
 def list_guests() -> list[Guest]:
-    uuids = commands.output(*VIRSH, "list", "--all", "--uuid").split()
+    virsh = libvirt_daemon.virsh()
+    uuids = commands.output(*virsh, "list", "--all", "--uuid").split()
     if not uuids:
         return []
-    running = commands.output(*VIRSH, "list", "--uuid").split()
+    running = running_uuids()
     guests = []
     for uuid in uuids:
-        both = commands.output(*VIRSH, f"dumpxml {uuid}; dumpxml --inactive {uuid}")
+        both = commands.output(*virsh, f"dumpxml {uuid}; dumpxml --inactive {uuid}")
         definitions = [parse_domain(xml) for xml in re.split(r"(?m)^(?=<domain )", both) if xml.strip()]
         guests.append(Guest(uuid, uuid in running, frozenset().union(*(each.addresses for each in definitions))))
     return guests

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import AccelError
@@ -26,6 +26,16 @@ def take_back(function: Function) -> None:
         (LENT / function.address).unlink()
 
 
+def _confine(function: Function) -> None:
+    """With iommu=pt, a card that a tenant has left something in could write anywhere once a host driver has it."""
+    if function.attribute("iommu_group/type") == "identity":
+        drivers.unbind(function)
+        with suppress(OSError):
+            (function.path / "iommu_group/type").write_text("DMA")
+        if function.attribute("iommu_group/type") == "identity":
+            raise AccelError("on a host driver it could write to all of the host's memory", "Boot without iommu=pt.")
+
+
 @contextmanager
 def lent_to(function: Function, module: str) -> Iterator[None]:
     # Unbinding would pull the device out of a guest.
@@ -35,6 +45,7 @@ def lent_to(function: Function, module: str) -> Iterator[None]:
     LENT.mkdir(exist_ok=True)
     (LENT / function.address).touch()
     try:
+        _confine(function)
         drivers.move_to(function, module)
         yield
     finally:

@@ -7,47 +7,61 @@ from ..pci.domain_xml import Domain, parse_domain
 from ..pci.sysfs import Function
 from ..waiting import wait_for
 from . import host
-from .ledger import read_entries, transaction
-from .lifecycle import ASSIGNED, DIRTY, LIBVIRT, SCRUBBING, in_boot, refusal
+from .ledger import transaction
+from .lifecycle import ASSIGNED, DIRTY, LIBVIRT, SCRUBBING, Entry, in_boot, refusal
 
 PROBE_PREFIX = "acme-accel-probe-"
-PROBE_ANSWER = "the hook is in place"
+PROBE_FILE = "probe"
 SCRUB_WAIT = 300
+
+
+def probe_answer(name: str) -> str:
+    """Tells the host's own files from a container's files of the same names."""
+    found = [path.stat() for path in (host.MANAGED, host.LEDGER.parent, host.LEDGER)]
+    return " ".join([name, *(f"{each.st_dev}:{each.st_ino}" for each in found)])
 
 
 def handle(name: str, operation: str, xml: bytes) -> None:
     if operation == "prepare":
         if name.startswith(PROBE_PREFIX):
-            raise AccelError(PROBE_ANSWER, "This refusal is a test, and needs no action.")
+            with transaction():
+                host.runtime_file(PROBE_FILE).write_text(probe_answer(name))
+            raise AccelError("the hook is in place", "This refusal is a test, and needs no action.")
         prepare(parse_domain(xml))
-    elif operation == "release":
+    elif operation == "release" and not name.startswith(PROBE_PREFIX):
         release(parse_domain(xml))
+
+
+def _will_be_ready(entry: Entry) -> bool:
+    # Without Placement nothing else holds a domain back until its device is scrubbed.
+    scrub_is_due = entry.owner == LIBVIRT and entry.state in (DIRTY, SCRUBBING) and not entry.needs_consent
+    return scrub_is_due or host.is_being_surveyed(entry.address)
+
+
+def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> bool:
+    """One transaction: a domain gets all of its devices or none, and of two domains only one wins."""
+    boot_id = host.boot_id()
+    with transaction() as ledger:
+        entries = {address: in_boot(entry, boot_id) for address, entry in ledger.entries().items()}
+        for address in wanted:
+            if address not in entries:
+                raise AccelError(f"{address} is managed, but is not in the ledger", "Rebaseline it.")
+            if may_wait and _will_be_ready(entries[address]):
+                return False
+        for address in wanted:
+            reason = refusal(entries[address], domain.uuid, Function(address).identity)
+            if reason or host.is_being_surveyed(address):
+                raise AccelError(
+                    f"{address} {reason or 'is being rebaselined'}", "See `accel-scrub status` on the host."
+                )
+            ledger.save(entries[address].given_to(domain.uuid, "its domain started", boot_id))
+    return True
 
 
 def prepare(domain: Domain) -> None:
     wanted = sorted(domain.addresses & host.managed_addresses())
-    if not wanted:
-        return
-    boot_id = host.boot_id()
-    identities = {address: Function(address).identity for address in wanted}
-
-    def no_scrub_is_due() -> bool:
-        # Without Placement nothing else holds a domain back until its device is scrubbed.
-        entries = [in_boot(entry, boot_id) for entry in read_entries().values() if entry.address in wanted]
-        return not any(entry.owner == LIBVIRT and entry.state in (DIRTY, SCRUBBING) for entry in entries)
-
-    wait_for(no_scrub_is_due, SCRUB_WAIT)
-    # One transaction: a domain gets all of its devices or none, and of two domains only one wins.
-    with transaction() as ledger:
-        entries = ledger.entries()
-        for address in wanted:
-            if address not in entries:
-                raise AccelError(f"{address} is managed, but is not in the ledger", "Rebaseline it.")
-            entry = in_boot(entries[address], boot_id)
-            reason = refusal(entry, domain.uuid, identities[address])
-            if reason:
-                raise AccelError(f"{address} {reason}", "See `accel-scrub status` on the host.")
-            ledger.save(entry.given_to(domain.uuid, "its domain started", boot_id))
+    if wanted and not wait_for(lambda: _hand_over(domain, wanted, may_wait=True), SCRUB_WAIT):
+        _hand_over(domain, wanted, may_wait=False)
 
 
 def release(domain: Domain) -> None:
@@ -57,7 +71,7 @@ def release(domain: Domain) -> None:
     try:
         with transaction() as ledger:
             for entry in ledger.entries().values():
-                if (entry.owner, entry.state, entry.tenant) == (LIBVIRT, ASSIGNED, domain.uuid):
+                if entry.ends_with_its_domain and (entry.state, entry.tenant) == (ASSIGNED, domain.uuid):
                     ledger.save(entry.becomes(DIRTY, "its domain stopped"))
     finally:
         host.wake_service()

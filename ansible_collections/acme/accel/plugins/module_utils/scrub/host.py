@@ -5,12 +5,14 @@ from __future__ import annotations
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from ..files import write_durably
 
 PROGRAM = Path("/usr/local/sbin/accel-scrub")
+# A link to the program, unpacked. Its directory can be a container's volume, which a file that is replaced cannot.
+HOOK_CODE = Path("/usr/local/lib/acme-accel/current")
 HOOK = Path("/etc/libvirt/hooks/qemu.d/acme-accel")
 UNIT = Path("/etc/systemd/system/accel-scrub.service")
 CREDENTIAL = Path("/etc/acme-accel/placement.json")
@@ -58,8 +60,28 @@ def last_wake() -> bytes:
 
 
 @contextmanager
-def device_lock(address: str) -> Iterator[None]:
-    """Held by whichever of our processes may open the device, so that none is taken for a tenant."""
-    with runtime_file(f"{address}.lock").open("w") as lock:
+def locked(name: str) -> Iterator[None]:
+    with runtime_file(f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def device_lock(address: str) -> AbstractContextManager[None]:
+    """Held by whichever of our processes may open the device, so that none is taken for a tenant."""
+    return locked(address)
+
+
+def survey_lock(address: str) -> AbstractContextManager[None]:
+    """Held while a device that may be clean is surveyed, so that the hook does not hand it over meanwhile."""
+    return locked(f"{address}.survey")
+
+
+def is_being_surveyed(address: str) -> bool:
+    try:
+        with (RUNTIME / f"{address}.survey.lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import closing, suppress
 
 from ..cloud.placement import Placement, Provider
 from ..errors import AccelError
-from ..pci import guests, vfio
+from ..pci import guests, loan
 from ..pci.holders import OpenNodes
 from ..pci.sysfs import Function
 from . import hook_probe, host, ledger, lifecycle, scrubbing
+from .job import Job
 from .ledger import LedgerError, StaleError
 from .lifecycle import ASSIGNED, CLEAN, DIRTY, NOVA, QUARANTINED, SCRUBBING, Entry
+
+# Deleting a stopped guest fires no hook, so its allocation is watched this often.
+ALLOCATION_INTERVAL = 2
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +28,28 @@ class Keeper:
         self._address = address
         self._function = Function(address)
         self._placement = placement
-        self._reloaded_libvirt = False
         self._last_obstacle: str | None = None
+        self._times_enabled = self._function.number("enable")
+        self._was_used = False
+        self._watched_provider: str | None = None
+        self._watched_at = 0.0
+
+    def glance(self) -> bool:
+        """Whether a look is due early. This is cheap enough for several times a second."""
+        # VFIO enables a device for as long as it is open, so this catches a hot-plug that ends before the next look.
+        if self._function.number("enable") != self._times_enabled and not host.is_being_surveyed(self._address):
+            self._was_used = True
+            return True
+        if self._watched_provider and time.monotonic() - self._watched_at >= ALLOCATION_INTERVAL:
+            self._watched_at = time.monotonic()
+            with suppress(AccelError, OSError):
+                return not self._placement().is_allocated(self._watched_provider)
+        return False
 
     def look(self) -> None:
         """Whatever cannot be read is a reason to wait, never to go on."""
         with host.device_lock(self._address):
+            self._watched_provider, self._times_enabled = None, self._function.number("enable")
             try:
                 self._note(self._advance())
             except StaleError:
@@ -37,13 +57,16 @@ class Keeper:
             except (AccelError, OSError) as error:
                 with suppress(AccelError):
                     self._note(str(error))
+            # A crash may have left it with a host driver, even if no scrub is due.
+            with suppress(AccelError, OSError):
+                loan.take_back(self._function)
 
     def _note(self, obstacle: str | None) -> None:
         if obstacle and obstacle != self._last_obstacle:
             log.warning("%s waits: %s", self._address, obstacle)
         self._last_obstacle = obstacle
         entry = self._entry()
-        self._save(entry, replace(entry, waiting=obstacle))
+        self._save(entry, entry._replace(waiting=obstacle))
 
     def _entry(self) -> Entry:
         entry = ledger.read_entries().get(self._address)
@@ -52,12 +75,7 @@ class Keeper:
         return entry
 
     def _save(self, old: Entry, new: Entry) -> Entry:
-        if new == old:
-            return old
-        saved = ledger.save(new)
-        if new.state != old.state:
-            log.info("%s is %s: %s", self._address, new.state, new.reason)
-        return saved
+        return old if new == old else ledger.save(new)
 
     def _advance(self) -> str | None:
         try:
@@ -65,12 +83,13 @@ class Keeper:
             holders = OpenNodes().vfio_holders(self._function)
             # What the host's own driver has is not known to be clean.
             identity = self._function.identity if self._function.on_vfio else ""
-            seen = lifecycle.after_looking_at_host(entry, identity, holders, host.boot_id())
-            entry = self._save(entry, seen)
+            seen = lifecycle.after_looking_at_host(entry, identity, holders, self._was_used, host.boot_id())
+            entry, self._was_used = self._save(entry, seen), False
         except LedgerError:
             self._close_without_ledger()
             raise
-        return self._advance_under_nova(entry, bool(holders)) if entry.owner == NOVA else self._advance_alone(entry)
+        advance = self._advance_under_nova if entry.owner == NOVA else self._advance_alone
+        return advance(entry, bool(holders))
 
     def _close_without_ledger(self) -> None:
         name = host.marked_provider(self._address)
@@ -90,13 +109,21 @@ class Keeper:
         log.info("%s is closed", self._address)
         return self._provider(provider.name)
 
-    def _advance_alone(self, entry: Entry) -> str | None:
+    def _advance_alone(self, entry: Entry, in_use: bool) -> str | None:
+        # The hook records a release, unless the disk is full just then.
+        if (
+            entry.state == ASSIGNED
+            and entry.ends_with_its_domain
+            and not in_use
+            and entry.tenant not in guests.running_uuids()
+        ):
+            entry = self._save(entry, entry.becomes(DIRTY, "its domain stopped"))
         if entry.state == DIRTY:
             entry = self._scrub(entry, None)
-        offered = entry.state == CLEAN and not entry.held
-        if offered and not entry.offered:
-            self._require_hook()
-        self._save(entry, replace(entry, offered=offered))
+        if entry.state == CLEAN and not entry.held:
+            self._offer(entry, None)
+        else:
+            self._save(entry, entry._replace(offered=False))
         return None
 
     def _advance_under_nova(self, entry: Entry, in_use: bool) -> str | None:
@@ -104,11 +131,12 @@ class Keeper:
         entry = self._save(entry, lifecycle.after_looking_at_placement(entry, provider))
         if not lifecycle.may_be_open(entry, provider):
             provider = self._closed(provider)
-            entry = self._save(entry, replace(entry, offered=False))
+            entry = self._save(entry, entry._replace(offered=False))
         if not provider.adopted:
             return "Nova has not adopted its provider with one_time_use. Run acme.accel.register."
         if entry.state in (ASSIGNED, DIRTY):
             if provider.consumers or in_use:
+                self._watched_provider = None if in_use else provider.uuid
                 return None if entry.state == ASSIGNED else "it is allocated, although it is dirty"
             claim = self._claim(entry, provider)
             if claim:
@@ -128,35 +156,42 @@ class Keeper:
     def _scrub(self, entry: Entry, provider_version: str | None) -> Entry:
         if not self._function.exists():
             raise AccelError("it is not on the bus", "Refit it, or restart the host.")
-        # Opened first: a device that is busy has not failed, and stays dirty.
-        with vfio.open_device(self._function) as device:
-            entry = self._save(entry, entry.becomes(SCRUBBING, entry.reason, attempts=entry.attempts + 1))
-            try:
-                certificate = scrubbing.scrub(entry, device)
-            except (AccelError, OSError) as error:
-                return self._save(entry, self._entry().becomes(QUARANTINED, str(error)))
+        if not self._function.responds:
+            return self._save(entry, entry.becomes(QUARANTINED, "it has left the bus. Restart the host."))
+        loan.take_back(self._function)
+        if entry.needs_consent:
+            raise AccelError(
+                "it is a drive that has never been scrubbed, and may hold data",
+                "To erase it, run acme.accel.protect with -e accel_erase=SERVER:drives.",
+            )
+        scrubbing.require_ready(entry, self._function)
+        try:
+            with closing(Job(self._function)) as job:
+                # Opened first: a device that is busy has not failed, and stays dirty.
+                job.open()
+                entry = self._save(entry, entry.becomes(SCRUBBING, entry.reason, attempts=entry.attempts + 1))
+                try:
+                    certificate = scrubbing.scrub(entry, job)
+                except (AccelError, OSError) as error:
+                    return ledger.save(self._entry().becomes(QUARANTINED, str(error)))
+        finally:
+            self._times_enabled = self._function.number("enable")
         # Read again, because an operator may have put it on hold meanwhile.
         clean = self._entry().becomes(
             CLEAN, "scrubbed", tenant=None, attempts=0, boot_id=host.boot_id(), provider_version=provider_version
         )
-        entry = ledger.save(clean, certificate)
-        log.info("%s is clean", self._address)
-        return entry
+        return ledger.save(clean, certificate)
 
-    def _offer(self, entry: Entry, provider: Provider) -> None:
-        if provider.closed and not provider.consumers:
-            self._require_hook()
+    def _offer(self, entry: Entry, provider: Provider | None) -> None:
+        try:
+            hook_probe.require_hook(is_open=entry.offered and not (provider and provider.closed))
+        except (AccelError, OSError):
+            if provider:
+                self._closed(provider)
+            self._save(entry, entry._replace(offered=False))
+            raise
+        if provider and provider.closed and not provider.consumers:
             # With the generation from before the scrub: if anything has claimed it since, this fails.
             self._placement().set_closed(provider, False)
             log.info("%s is open", self._address)
-        self._save(entry, replace(entry, offered=True))
-
-    def _require_hook(self) -> None:
-        if hook_probe.hook_is_called():
-            return
-        if not self._reloaded_libvirt:
-            self._reloaded_libvirt = True
-            hook_probe.reload_libvirt()
-            if hook_probe.hook_is_called():
-                return
-        raise AccelError(f"libvirt does not call {host.HOOK}", "Run acme.accel.protect, and see libvirt's log.")
+        self._save(entry, entry._replace(offered=True))

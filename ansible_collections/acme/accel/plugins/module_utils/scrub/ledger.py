@@ -7,7 +7,6 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
 from typing import Any
 
 from ..errors import AccelError
@@ -15,7 +14,8 @@ from . import host
 from .lifecycle import Entry
 
 # A change to these tables, or to Entry's fields, needs a new number and a tested migration.
-FORMAT = 1
+# Format 2 adds fields, whose defaults are true of every device that format 1 could hold.
+FORMAT = 2
 _SCHEMA = (
     "CREATE TABLE devices (address TEXT PRIMARY KEY, entry TEXT NOT NULL)",
     "CREATE TABLE history (id INTEGER PRIMARY KEY, address TEXT NOT NULL, record TEXT NOT NULL)",
@@ -60,8 +60,9 @@ class Ledger:
         old = self.entries().get(entry.address)
         if old and old.revision != entry.revision:
             raise StaleError("its record changed meanwhile", "Run again.")
-        new = replace(entry, revision=entry.revision + 1)
-        self._database.execute("REPLACE INTO devices VALUES (?, ?)", (new.address, json.dumps(asdict(new))))
+        new = entry._replace(revision=entry.revision + 1)
+        self._database.execute("REPLACE INTO devices VALUES (?, ?)", (new.address, json.dumps(new._asdict())))
+        self._database.execute(f"PRAGMA user_version = {FORMAT}")
         if old is None or _event(old) != _event(new):
             self._append("history", new.address, {"time": timestamp(), **_event(new)})
         if certificate:
@@ -74,6 +75,14 @@ class Ledger:
     def latest(self, table: str, address: str, count: int) -> list[dict[str, Any]]:
         query = f"SELECT record FROM {table} WHERE address = ? ORDER BY id DESC LIMIT ?"
         return [json.loads(record) for (record,) in self._database.execute(query, (address, count))]
+
+    def count(self, table: str, address: str) -> int:
+        return int(self._database.execute(f"SELECT count(*) FROM {table} WHERE address = ?", (address,)).fetchone()[0])
+
+    def history_after(self, number: int | None) -> list[tuple[int, str, dict[str, Any]]]:
+        """With None, only the last event."""
+        query = "SELECT * FROM history WHERE id > coalesce(?, (SELECT max(id) - 1 FROM history)) ORDER BY id"
+        return [(row, address, json.loads(event)) for row, address, event in self._database.execute(query, (number,))]
 
 
 def _event(entry: Entry) -> dict[str, Any]:
@@ -97,7 +106,7 @@ def transaction(create: bool = False) -> Iterator[Ledger]:
                     database.execute(statement)
             elif found > FORMAT:
                 raise AccelError(f"the ledger has format {found}, from a later release", "Upgrade acme.accel.")
-            elif found != FORMAT:
+            elif found < 1:
                 raise LedgerError("it is empty")
             yield Ledger(database)
             database.execute("COMMIT")

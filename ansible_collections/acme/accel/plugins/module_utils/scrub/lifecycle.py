@@ -7,8 +7,7 @@ enrol → dirty → scrubbing → clean → assigned → dirty
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 if TYPE_CHECKING:
     from ..cloud.placement import Provider
@@ -19,14 +18,24 @@ DIRTY, SCRUBBING, CLEAN, ASSIGNED, QUARANTINED = "dirty", "scrubbing", "clean", 
 NOVA, LIBVIRT = OWNERS = ("nova", "libvirt")
 MOST_ATTEMPTS = 3
 
+Step = Union[str, dict[str, dict[str, Any]]]
 
-@dataclass(frozen=True)
-class Entry:
+
+def name_of(step: Step) -> str:
+    return step if isinstance(step, str) else next(iter(step))
+
+
+def settings_of(step: Step) -> dict[str, Any]:
+    return {} if isinstance(step, str) else step[name_of(step)]
+
+
+# Not a dataclass, whose import would take a third of the hook's time.
+class Entry(NamedTuple):
     address: str
     identity: str
     owner: str
     provider: str | None
-    steps: list[str]
+    steps: list[Step]
     check_firmware: bool
     baseline: dict[str, str]
     state: str = DIRTY
@@ -41,9 +50,19 @@ class Entry:
     offered: bool = False
     waiting: str | None = None
     revision: int = 0
+    fixed: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    """What each method found at enrolment, and keeps to."""
+    serial: str | None = None
+    is_drive: bool = False
+    needs_consent: bool = False
+    """Nobody has said yet that what was on this drive may be erased."""
+
+    @property
+    def ends_with_its_domain(self) -> bool:
+        return self.owner == LIBVIRT and not self.is_drive
 
     def becomes(self, state: str, reason: str, **changes: Any) -> Entry:
-        return replace(self, state=state, reason=reason, offered=False, waiting=None, **changes)
+        return self._replace(state=state, reason=reason, offered=False, waiting=None, **changes)
 
     def given_to(self, tenant: str | None, reason: str, boot_id: str) -> Entry:
         return self.becomes(ASSIGNED, reason, tenant=tenant, boot_id=boot_id)
@@ -51,7 +70,7 @@ class Entry:
 
 def in_boot(entry: Entry, boot_id: str) -> Entry:
     """Nothing watches a card while its host is down, and a crash fires no hook."""
-    if entry.boot_id != boot_id and (entry.state == CLEAN or (entry.state, entry.owner) == (ASSIGNED, LIBVIRT)):
+    if entry.boot_id != boot_id and (entry.state == CLEAN or (entry.state == ASSIGNED and entry.ends_with_its_domain)):
         return entry.becomes(DIRTY, "the host has restarted")
     return entry
 
@@ -67,7 +86,7 @@ def refusal(entry: Entry, domain: str, identity: str) -> str | None:
     return "is held for maintenance" if entry.held else None
 
 
-def after_looking_at_host(entry: Entry, identity: str, holders: list[Holder], boot_id: str) -> Entry:
+def after_looking_at_host(entry: Entry, identity: str, holders: list[Holder], was_used: bool, boot_id: str) -> Entry:
     """The caller has the device's lock, so a scrub that is on record has died."""
     if entry.state == SCRUBBING:
         if entry.attempts >= MOST_ATTEMPTS:
@@ -81,7 +100,9 @@ def after_looking_at_host(entry: Entry, identity: str, holders: list[Holder], bo
             return entry.given_to(domain, f"found in {holders[0]}", boot_id)
     elif entry.state == CLEAN and identity != entry.identity:
         return entry.becomes(DIRTY, "it has left its slot, or VFIO")
-    elif (entry.state, entry.owner, entry.tenant) == (ASSIGNED, LIBVIRT, None):
+    elif entry.state == CLEAN and was_used:
+        return entry.becomes(DIRTY, "something had it open for a moment")
+    elif entry.state == ASSIGNED and entry.ends_with_its_domain and entry.tenant is None:
         return entry.becomes(DIRTY, "the process that had it has let go")
     return entry
 

@@ -5,28 +5,26 @@ from __future__ import annotations
 from typing import Any
 
 from ..errors import AccelError
-from . import host, unscrubbed
+from . import host, progress, unscrubbed
 from .ledger import read_entries, transaction
-from .lifecycle import CLEAN, Entry, in_boot
+from .lifecycle import CLEAN, SCRUBBING, Entry, in_boot, name_of, settings_of
 
-_SHOWN = (
-    "address",
-    "identity",
-    "owner",
-    "provider",
-    "steps",
-    "baseline",
-    "state",
-    "reason",
-    "tenant",
-    "held",
-    "waiting",
+_COPIED = (
+    *("address", "identity", "serial", "owner", "provider", "baseline", "fixed"),
+    *("state", "reason", "tenant", "held", "needs_consent", "waiting"),
 )
+_SHOWN = (*_COPIED, "steps", "settings", "progress")
 
 
 def describe(entry: Entry) -> dict[str, Any]:
     entry = in_boot(entry, host.boot_id())
-    return {**{name: getattr(entry, name) for name in _SHOWN}, "open": entry.offered}
+    return {
+        **{name: getattr(entry, name) for name in _COPIED},
+        "steps": [name_of(step) for step in entry.steps],
+        "settings": [settings_of(step) for step in entry.steps],
+        "progress": progress.read(entry.address) if entry.state == SCRUBBING else None,
+        "open": entry.offered,
+    }
 
 
 def report(records: int) -> list[dict[str, Any]]:

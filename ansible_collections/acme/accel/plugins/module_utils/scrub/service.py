@@ -6,26 +6,36 @@ import functools
 import json
 import logging
 import multiprocessing
+import os
+import signal
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 
 from ..cloud.connection import connect
 from ..cloud.placement import Placement
 from ..errors import AccelError
-from . import host
+from . import host, journal, metrics, progress
 from .keeper import Keeper
 
-TICK = 0.5
+TICK = 0.25
 # Nova drops an allocation some time after libvirt's release, so a wake starts a spell of frequent looks.
 EAGER_SPELL, EAGER_INTERVAL, IDLE_INTERVAL = 60, 2, 10
 RESTART_PAUSE = 5
+JOURNAL_INTERVAL, METRICS_INTERVAL = 1, 15
 
 log = logging.getLogger(__name__)
 
 
-@functools.cache
-def _placement() -> Placement:
-    settings = json.loads(host.CREDENTIAL.read_text())
+def _changed_at(path: Path) -> int | None:
+    return path.stat().st_ctime_ns if path.exists() else None
+
+
+@functools.lru_cache(maxsize=1)
+def _connect(credential: str) -> Placement:
+    settings = json.loads(credential)
     if settings["ca"]:
         authority = host.runtime_file(f"ca-{multiprocessing.current_process().name}.pem")
         authority.write_text(settings["ca"])
@@ -36,41 +46,83 @@ def _placement() -> Placement:
         raise AccelError(f"Python cannot import {error.name}", "Install python3-keystoneauth1.") from error
 
 
-def _installation() -> list[int | None]:
-    paths = (host.PROGRAM, host.HOOK, host.UNIT, host.CREDENTIAL)
-    return [path.stat().st_ctime_ns if path.exists() else None for path in paths]
-
-
-def _keep(address: str, installed: list[int | None]) -> None:
-    keeper = Keeper(address, _placement)
+def _keep(address: str, is_told_to_stop: Callable[[], bool]) -> None:
+    os.setsid()
+    keeper = Keeper(address, lambda: _connect(host.CREDENTIAL.read_text()))
     wake, woken_at, looked_at = None, 0.0, 0.0
-    while _installation() == installed:
+    while not is_told_to_stop():
         now, latest = time.monotonic(), host.last_wake()
         interval = EAGER_INTERVAL if now - woken_at < EAGER_SPELL else IDLE_INTERVAL
         if latest != wake:
             wake, woken_at, interval = latest, now, 0
-        if now - looked_at >= interval:
+        if keeper.glance() or now - looked_at >= interval:
             keeper.look()
             looked_at = time.monotonic()
         time.sleep(TICK)
 
 
-def serve() -> None:
-    """Return when the installed files change, for systemd to start the new ones.
+def _end_session(leader: int) -> None:
+    """What a dead worker's steps had started must not go on beside the next scrub, or after it."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(ProcessLookupError):
+            if os.getsid(int(process.name)) == leader:
+                os.kill(int(process.name), signal.SIGKILL)
+
+
+class _Workers:
+    def __init__(self) -> None:
+        self._processes = multiprocessing.get_context("fork")
+        # With no lock, which a worker could die holding.
+        self._stop = self._processes.RawValue("b", 0)
+        self._running: dict[str, BaseProcess] = {}
+        self._started_at: dict[str, float] = {}
+
+    def tend(self) -> None:
+        for address, worker in list(self._running.items()):
+            if worker.pid and not worker.is_alive():
+                log.error("%s: its worker ended with status %s", address, worker.exitcode)
+                _end_session(worker.pid)
+                del self._running[address]
+        for address in host.managed_addresses() - self._running.keys():
+            if time.monotonic() - self._started_at.get(address, -RESTART_PAUSE) >= RESTART_PAUSE:
+                progress.forget(address)
+                arguments = (address, lambda: bool(self._stop.value))
+                worker = self._processes.Process(target=_keep, args=arguments, name=address, daemon=True)
+                worker.start()
+                self._running[address], self._started_at[address] = worker, time.monotonic()
+
+    def are_scrubbing(self) -> bool:
+        return any(map(progress.read, self._running))
+
+    def stop(self) -> None:
+        self._stop.value = 1
+        for worker in self._running.values():
+            worker.join()
+
+
+def serve(metrics_directory: Path | None) -> None:
+    """Return once the installed files have changed and no scrub runs, for systemd to start the new ones.
 
     A handler would do that too, but is lost when a playbook is killed, and would cut a scrub short.
     """
-    processes = multiprocessing.get_context("fork")
-    installed = _installation()
-    workers: dict[str, tuple[BaseProcess, float]] = {}
-    while _installation() == installed:
-        for address in host.managed_addresses():
-            worker, started = workers.get(address, (None, 0.0))
-            if worker is None or (not worker.is_alive() and time.monotonic() - started > RESTART_PAUSE):
-                worker = processes.Process(target=_keep, args=(address, installed), name=address, daemon=True)
-                worker.start()
-                workers[address] = worker, time.monotonic()
+    journal.set_up()
+    installed = {path: _changed_at(path) for path in (host.PROGRAM, host.UNIT)}
+    workers, follower = _Workers(), journal.Follower()
+    logged_at = measured_at = -float(METRICS_INTERVAL)
+    while all(_changed_at(path) == then for path, then in installed.items()) or workers.are_scrubbing():
+        workers.tend()
+        now, has_news = time.monotonic(), False
+        if now - logged_at >= JOURNAL_INTERVAL:
+            logged_at = now
+            # The workers say what is wrong with the ledger.
+            with suppress(AccelError):
+                has_news = follower.log_new_events()
+        if metrics_directory and (has_news or now - measured_at >= METRICS_INTERVAL):
+            measured_at = now
+            try:
+                metrics.write(metrics_directory)
+            except OSError as error:
+                log.warning("metrics cannot be written: %s", error)
         time.sleep(TICK)
-    log.info("restarting, once every scrub has ended, because the installation has changed")
-    for worker, _ in workers.values():
-        worker.join()
+    log.info("restarting, because the installation has changed")
+    workers.stop()

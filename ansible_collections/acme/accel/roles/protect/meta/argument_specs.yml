@@ -8,3 +8,11 @@ argument_specs:
       accel_scrub_cloud:
         description: The scrub service's own, narrow entry of C(clouds.yaml). Devices that Nova owns need it.
         type: raw
+      accel_metrics_dir:
+        description: The directory of node_exporter's textfile collector. Metrics are written only if it exists.
+        type: str
+        version_added: 0.2.0
+      accel_scrub_timeout:
+        description: Seconds to wait for scrubs. They go on afterwards.
+        type: raw
+        version_added: 0.2.0

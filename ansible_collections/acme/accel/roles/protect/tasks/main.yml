@@ -15,6 +15,11 @@
         mode: "0755"
       diff: false
 
+    - name: Unpack it for the hook
+      ansible.builtin.command: /usr/local/sbin/accel-scrub unpack
+      register: protect_unpacking
+      changed_when: protect_unpacking.stdout == "unpacked"
+
     - name: Install the libvirt hook
       ansible.builtin.copy:
         src: acme-accel
@@ -22,13 +27,13 @@
         mode: "0755"
 
     - name: Install the scrub service
-      ansible.builtin.copy:
+      ansible.builtin.template:
         src: accel-scrub.service
         dest: /etc/systemd/system/
         mode: "0644"
       register: protect_unit
 
-    # It restarts itself, between scrubs, when any of these files changes.
+    # It restarts itself, between scrubs, when its program or its unit changes.
     - name: Run the scrub service
       ansible.builtin.systemd_service:
         name: accel-scrub
@@ -41,3 +46,6 @@
       acme.accel.scrub:
         devices: "{{ discovery_devices }}"
         hypervisor: "{{ compute_node_tree.hypervisor | default(omit) }}"
+        server: "{{ inventory_hostname }}"
+        erase: "{{ accel_erase | default([], true) }}"
+        timeout: "{{ accel_scrub_timeout | default(omit, true) }}"

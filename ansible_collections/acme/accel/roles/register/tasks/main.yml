@@ -19,6 +19,7 @@
       acme.accel.scrub:
         devices: "{{ compute_node_nova_devices }}"
         hypervisor: "{{ compute_node_tree.hypervisor }}"
+        wait: false
       become: true
       check_mode: true
       diff: false

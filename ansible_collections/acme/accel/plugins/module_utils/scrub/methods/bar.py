@@ -38,12 +38,24 @@ def _chunks(device: Device, region: Region, done: Callable[[int], None]) -> Iter
         done(length)
 
 
-def _fill_and_verify(device: Device, index: int, fill: bytes, name: str, done: Callable[[int], None]) -> None:
+def _fill_and_verify(device: Device, index: int, done: Callable[[int], None], is_pattern: bool) -> None:
     region = device.region(index)
-    for memory, span, _ in _chunks(device, region, done):
-        memory[span] = fill[: span.stop - span.start]
+    chunk = bytearray(os.urandom(CHUNK) if is_pattern else CHUNK)
+
+    def content(span: slice, offset: int) -> bytearray:
+        if is_pattern:
+            # Each chunk differs, or a small memory that repeats across the BAR would pass for all of it.
+            chunk[8:16] = offset.to_bytes(8, "little")
+        return chunk if span.stop - span.start == CHUNK else chunk[: span.stop - span.start]
+
     for memory, span, offset in _chunks(device, region, done):
-        if memory[span] != fill[: span.stop - span.start]:
+        memory[span] = content(span, offset)
+    for memory, span, offset in _chunks(device, region, done):
+        with memoryview(memory) as view:
+            # A bytearray compares with memcmp, where a view would go byte by byte, and a slice would copy.
+            is_kept = content(span, offset) == view[span]
+        if not is_kept:
+            name = "a pattern" if is_pattern else "zeros"
             raise AccelError(f"BAR {index} did not keep {name} in the MiB at {offset:#x}", "Have the card checked.")
 
 
@@ -79,6 +91,6 @@ class Bar(Method):
         device.enable_memory()
         for index in bars:
             # Zeros alone prove nothing: a device that drops writes may read as zeros while it keeps the secret.
-            _fill_and_verify(device, index, os.urandom(CHUNK), "a pattern", done)
-            _fill_and_verify(device, index, bytes(CHUNK), "zeros", done)
+            _fill_and_verify(device, index, done, is_pattern=True)
+            _fill_and_verify(device, index, done, is_pattern=False)
         return Outcome(READ_BACK, sum(sizes))

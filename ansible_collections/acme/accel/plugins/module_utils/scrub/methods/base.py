@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ...pci.sysfs import Function
@@ -35,6 +37,14 @@ class Outcome:
     """Of the firmware, with the same keys as the survey's."""
 
 
+def unsafe_file(path: Path) -> str | None:
+    """Whoever can write a program or an image that a step runs decides what is clean."""
+    if not path.is_file():
+        return f"there is no file {path}"
+    found = path.stat()
+    return f"others than root can write {path}" if found.st_uid != os.geteuid() or found.st_mode & 0o022 else None
+
+
 class Method:
     """One step, with the settings that the inventory gave it. Its caller limits its time, by raising inside it."""
 
@@ -55,6 +65,9 @@ class Method:
     def objection(self, function: Function) -> str | None:
         """Why this would not make the device safe, or cannot run on this host. It must not touch the device."""
         return None
+
+    def require_ready(self, function: Function) -> None:
+        """Raise, with the device untouched, for what will pass. The scrub is then tried later."""
 
     def survey(self, job: Job) -> Survey:
         return Survey()

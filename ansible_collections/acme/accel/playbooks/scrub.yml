@@ -1,0 +1,6 @@
+---
+- name: Scrub again, hold or rebaseline the devices
+  hosts: accel_servers
+  gather_facts: false
+  roles:
+    - acme.accel.scrub
