@@ -3,4 +3,4 @@ requires_ansible: ">=2.19.0"
 action_groups:
   bmc: [bmc_firmware, bmc_info, bmc_server, nested_device]
   cloud: [device_providers, placement_info]
-  host: [kernel_iommu, pci_info, scrub, scrub_info, vfio_binding, virtual_functions]
+  host: [fpga_image, kernel_iommu, pci_info, scrub, scrub_info, vfio_binding, virtual_functions]
