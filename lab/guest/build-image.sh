@@ -49,7 +49,8 @@ printf '%s\n' GRUB_TIMEOUT=0 GRUB_TERMINAL=console GRUB_DISABLE_RECOVERY=true "G
   > "$tree/etc/default/grub"
 echo "GRUB_CMDLINE_LINUX_DEFAULT='quiet intel_iommu=off'" > "$tree/etc/default/grub.d/50-image.cfg"
 kernel=$(cd "$tree/boot" && echo vmlinuz-*)
-printf '%s\n' "linux /boot/$kernel root=/dev/vda1 ro $arguments quiet intel_iommu=off" \
+printf '%s\n' 'smbios --type 11 --get-string 4 --set iommu' \
+  "linux /boot/$kernel root=/dev/vda1 ro $arguments quiet intel_iommu=\$iommu" \
   "initrd /boot/initrd.img-${kernel#vmlinuz-}" boot > "$tree/boot/grub/grub.cfg"
 
 # What grub-install does, without a loop device: one partition, and GRUB in the gap before it.

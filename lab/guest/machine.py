@@ -32,6 +32,7 @@ class Guest:
         # The lab's own way in. The port in the inventory opens only once the guest is ready.
         self.shell = Shell(image, free_port())
         self.is_ready = False
+        self.iommu = "off"
         self._image = image
         self._placement_url = placement_url
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -43,7 +44,7 @@ class Guest:
         qemu.make_disk(self.directory, self._image)
 
     def start(self) -> None:
-        command = qemu.command(self.directory, self.shell.port)
+        command = qemu.command(self.directory, self.shell.port, self.iommu)
         with self._lock:
             machine = spawn(command, self.directory / "qemu.log", cwd=self.directory)
             self._processes = [machine]
@@ -93,15 +94,16 @@ class Guest:
     def _deploy_nova(self) -> None:
         self.shell.write("/usr/local/bin/nova", (HERE / "nova_standin.py").read_bytes(), "755")
         self.shell.write("/etc/nova/placement-url", self._placement_url.encode())
-        self.shell.write("/var/lib/libvirt/boot/tenant.bin", self._assemble_tenant())
+        self.shell.write("/var/lib/libvirt/boot/tenant.bin", self.assemble("tenant", 0))
         self.shell.write("/etc/systemd/system/nova-compute.service", NOVA_UNIT)
         self.shell.run("systemctl start nova-compute && sync")
 
-    def _assemble_tenant(self) -> bytes:
-        code, rom = self.directory / "tenant.o", self.directory / "tenant.bin"
-        subprocess.run(["as", "--32", "-o", code, HERE / "tenant.s"], check=True)
-        subprocess.run(["ld", "-m", "elf_i386", "-Ttext=0", "-e0", "--oformat=binary", "-o", rom, code], check=True)
-        return rom.read_bytes()
+    def assemble(self, name: str, address: int) -> bytes:
+        code, image = self.directory / f"{name}.o", self.directory / f"{name}.bin"
+        subprocess.run(["as", "--32", "-o", code, HERE / f"{name}.s"], check=True)
+        options = ["-m", "elf_i386", f"-Ttext={address:x}", "-e0", "--oformat=binary"]
+        subprocess.run(["ld", *options, "-o", image, code], check=True)
+        return image.read_bytes()
 
     def _monitor(self, command: str) -> None:
         # By way of a descriptor, because a socket's path may be no longer than 107 bytes.

@@ -5,11 +5,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
-MEMORY_MIB = 32
+MEMORY_MIB = 4
 ACCELERATORS = ["0000:01:00.0", "0000:02:00.0"]
 DRIVE = "0000:03:00.0"
 GPU_WITHOUT_ROM = "0000:04:00.0"
 SRIOV_DRIVE = "0000:05:00.0"
+TENANT_DRIVE = "0000:06:00.0"
+NAMESPACE_MIB = 40
 ROOT_DISK = "0000:00:02.0"
 NIC = "0000:00:03.0"
 ADDRESS = "10.0.2.15"
@@ -28,6 +30,11 @@ def rom_file(directory: Path, address: str) -> Path:
     return memory_file(directory, address).with_suffix(".rom")
 
 
+def namespace_files(directory: Path) -> list[Path]:
+    """Of the tenants' drive. The second is detached at each power-on, as a tenant may leave it."""
+    return [directory / f"namespace{number}.raw" for number in (1, 2)]
+
+
 def make_devices(directory: Path) -> None:
     for address in ACCELERATORS:
         # Nobody knows what a card holds when it arrives.
@@ -35,6 +42,8 @@ def make_devices(directory: Path) -> None:
         shutil.copyfile(OPTION_ROM, rom_file(directory, address))
     with (directory / "nvme.raw").open("wb") as drive:
         drive.truncate(32 << 20)
+    for namespace in namespace_files(directory):
+        namespace.write_bytes(b"left by someone\n" * (NAMESPACE_MIB << 16))
 
 
 def make_disk(directory: Path, image: Path) -> None:
@@ -42,8 +51,8 @@ def make_disk(directory: Path, image: Path) -> None:
     subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2", *backing, directory / "disk.qcow2"], check=True)
 
 
-def command(directory: Path, ssh_port: int) -> list[str]:
-    """To be run in `directory`."""
+def command(directory: Path, ssh_port: int, iommu: str) -> list[str]:
+    """To be run in `directory`. The image's first boot menu reads `iommu`, "on" or "off", from the firmware."""
     kvm = os.environ.get("ACCEL_LAB_KVM") == "1"
     options = [
         ("-accel", "kvm" if kvm else "tcg,thread=multi"),
@@ -51,6 +60,7 @@ def command(directory: Path, ssh_port: int) -> list[str]:
         ("-machine", "q35,kernel-irqchip=split"),
         ("-smp", "2"),
         ("-m", "2048"),
+        ("-smbios", f"type=11,value={iommu}"),
         ("-display", "none"),
         ("-serial", "file:console.log"),
         ("-monitor", "unix:monitor.sock,server=on,wait=off"),
@@ -62,11 +72,16 @@ def command(directory: Path, ssh_port: int) -> list[str]:
         ("-device", "virtio-net-pci,netdev=net,addr=3,romfile="),
         ("-device", "virtio-rng-pci,addr=4"),
         # A root port for each device gives it an IOMMU group and a bus reset of its own.
-        *(("-device", f"pcie-root-port,id=port{n},chassis={n},addr={0x10 + n:#x}") for n in range(1, 6)),
+        *(("-device", f"pcie-root-port,id=port{n},chassis={n},addr={0x10 + n:#x}") for n in range(1, 7)),
         ("-drive", "if=none,id=nvme,file=nvme.raw,format=raw"),
         ("-device", "nvme,serial=LAB0,drive=nvme,bus=port3"),
         ("-device", "nvme-subsys,id=shared"),
         ("-device", "nvme,serial=LAB1,subsys=shared,bus=port5,sriov_max_vfs=2,sriov_vq_flexible=4,sriov_vi_flexible=2"),
+        ("-device", "nvme-subsys,id=tenants"),
+        ("-device", "nvme,id=drive,serial=LAB2,subsys=tenants,bus=port6"),
+        *(("-drive", f"if=none,id={each.stem},file={each.name},format=raw") for each in namespace_files(directory)),
+        ("-device", "nvme-ns,drive=namespace1,bus=drive,nsid=1"),
+        ("-device", "nvme-ns,drive=namespace2,bus=drive,nsid=2,detached=true"),
         ("-device", "bochs-display,bus=port4,romfile="),
     ]
     for n, address in enumerate(ACCELERATORS, start=1):

@@ -59,6 +59,17 @@ def bind(addresses: list[str], check_mode: bool) -> dict[str, Any]:
     return result
 
 
+def retake(function: Function) -> None:
+    """libvirt gives a device that it bound itself, before it was ours, back to the host when that guest stops."""
+    if not function.on_vfio and boot_binding.read_list().get(function.address, "").startswith(
+        boot_binding.card(function)
+    ):
+        _check(function, Guards())
+        for member in function.group_members():
+            if not member.on_vfio:
+                drivers.move_to_vfio(member)
+
+
 def release(addresses: list[str], check_clean: Callable[[str], None], check_mode: bool) -> dict[str, Any]:
     """`check_clean` raises for a device that may hold a tenant's data."""
     cards = {card_of(address) for address in addresses}

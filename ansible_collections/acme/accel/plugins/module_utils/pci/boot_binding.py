@@ -94,12 +94,16 @@ def read_list() -> dict[str, str]:
     return {line.split()[0]: line for line in (read_text(ROOT / LIST) or "").splitlines() if line.strip()}
 
 
-def line_for(function: Function) -> str:
-    """With what tells this card from another that comes to have its address."""
+def card(function: Function) -> str:
+    """The start of its line: what tells this card from another that comes to have its address."""
     names = ("vendor", "device", "subsystem_vendor", "subsystem_device")
     ids = "".join(f"{function.attribute(name) or ''}," for name in names)
     serial = f"{function.serial_offset} {function.serial}" if function.serial else "- -"
-    return f"{function.address} {ids} {serial} {drivers.vfio_module(function)} {function.driver}"
+    return f"{function.address} {ids} {serial} "
+
+
+def line_for(function: Function) -> str:
+    return f"{card(function)}{drivers.vfio_module(function)} {function.driver}"
 
 
 def _generator() -> str | None:

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 from ..cloud.placement import Placement, Provider
 from ..errors import AccelError
-from ..pci import guests, loan
+from ..pci import binding, guests, loan
 from ..pci.holders import OpenNodes
 from ..pci.sysfs import Function
 from . import hook_probe, host, ledger, lifecycle, scrubbing
@@ -159,6 +159,7 @@ class Keeper:
         if not self._function.responds:
             return self._save(entry, entry.becomes(QUARANTINED, "it has left the bus. Restart the host."))
         loan.take_back(self._function)
+        binding.retake(self._function)
         if entry.needs_consent:
             raise AccelError(
                 "it is a drive that has never been scrubbed, and may hold data",

@@ -5,7 +5,8 @@ from __future__ import annotations
 from .bar import Bar
 from .base import Method
 from .command import Command
+from .fpga import Fpga
 from .nvme import Nvme
 from .service_vm import ServiceVm
 
-METHODS: dict[str, type[Method]] = {"nvme": Nvme, "bar": Bar, "service_vm": ServiceVm, "command": Command}
+METHODS: dict[str, type[Method]] = {"nvme": Nvme, "fpga": Fpga, "bar": Bar, "service_vm": ServiceVm, "command": Command}

@@ -1,0 +1,246 @@
+"""Scrubbing on a host that already has a tenant, and what goes wrong there. The tests share a guest, and run in order."""
+
+import json
+
+import pytest
+
+from lab import story
+from lab.environment import run_lab
+from lab.guest import qemu
+from lab.guest.nova_standin import instance_uuid
+from lab.guest.qemu import TENANT_DRIVE as DRIVE
+from lab.processes import wait_until
+from lab.story import DEVICE, SECRET
+
+pytestmark = pytest.mark.xdist_group("guest of the scrub")
+
+SECOND = qemu.ACCELERATORS[1]
+IMAGE = "/srv/scrub,1.img"
+# A step that can be held up, and that leaves memory decoding off for the next.
+GATE = b"""#!/bin/sh
+(while [ -e /run/held-up ]; do sleep 1; done) &
+wait
+setpci -s "$1" COMMAND=0:2
+echo '{"scrubbed": true, "verified": "read back"}'
+"""
+DEVICES = [
+    {"name": "memory", "match": {"address": DEVICE}, "scrub": [{"command": {"program": "/srv/gate"}}, "bar"]},
+    {"name": "drive", "match": {"address": DRIVE}},
+    {
+        "name": "local",
+        "match": {"address": SECOND},
+        "owner": "libvirt",
+        "scrub": [{"service_vm": {"image": IMAGE, "memory_mib": 32}}],
+    },
+]
+SETTINGS = {
+    "accel_devices": DEVICES,
+    "accel_bmc": "",
+    "accel_image": "",
+    "accel_nested": [],
+    "accel_metrics_dir": "/srv",
+}
+VOLUMES = ["/etc/libvirt/hooks", "/usr/local/lib/acme-accel", "/etc/acme-accel/managed", "/var/lib/acme-accel"]
+
+
+def power_on(lab):
+    lab.guest.start()
+    wait_until(lambda: lab.guest.is_ready, "the boot", timeout=600)
+
+
+def playbook(lab, name, **variables):
+    return lab.playbook(name, "-e", json.dumps({**SETTINGS, **variables}))
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    with run_lab(tmp_path_factory.mktemp("lab")) as lab:
+        lab.guest.iommu = "on"
+        power_on(lab)
+        shell = lab.guest.shell
+        shell.write("/etc/libvirt/hooks/qemu", b'#!/bin/sh\necho "$1 $2" >> /run/own-hook.log\n', "755")
+        shell.write("/srv/gate", GATE, "755")
+        shell.write(IMAGE, lab.guest.assemble("service_vm", 0x7C00))
+        shell.start_tenant("force", "old", "--address", SECOND, "--secret", SECRET.decode())
+        yield lab, playbook(lab, "site")
+
+
+@pytest.fixture
+def lab(first_run):
+    return first_run[0]
+
+
+@pytest.fixture
+def sh(lab):
+    return lab.guest.shell.run
+
+
+def device(lab, address):
+    return json.loads(lab.guest.shell.run(f"accel-scrub status --json {address}"))["devices"][0]
+
+
+def await_metric(lab, sample):
+    """Through the metrics, which cost the guest far less to read than a status does."""
+    wait_until(lambda: sample in lab.guest.shell.run("cat /srv/acme_accel.prom"), sample, timeout=240, interval=1)
+
+
+def await_state(lab, address, state):
+    await_metric(lab, f'accel_scrub_state{{address="{address}",state="{state}"}} 1')
+
+
+def await_log(lab, text):
+    command = "journalctl -q -u accel-scrub -o cat --cursor-file /run/cursor"
+    wait_until(lambda: text in lab.guest.shell.run(command), f"'{text}' in the journal", timeout=240, interval=1)
+
+
+def holds_secret(lab, address):
+    return qemu.memory_file(lab.directory, address).read_bytes()[:16] == SECRET
+
+
+def fill_drive(lab):
+    for file in qemu.namespace_files(lab.directory):
+        with file.open("r+b") as namespace:
+            namespace.write(SECRET * (qemu.NAMESPACE_MIB << 16))
+
+
+def on_drive(lab):
+    contents = b"".join(file.read_bytes() for file in qemu.namespace_files(lab.directory))
+    return contents[:16] if contents == contents[:16] * (len(contents) // 16) else "a mixture"
+
+
+def use_and_leave(lab, tenant):
+    """As a build that was given the device, and is gone."""
+    provider = lab.placement.find(f"gpu01_{DEVICE}")
+    lab.placement.claim(provider, instance_uuid(tenant))
+    with qemu.memory_file(lab.directory, DEVICE).open("r+b") as memory:
+        memory.write(SECRET)
+    lab.placement.release(instance_uuid(tenant))
+
+
+def test_without_consent_the_run_does_what_is_safe_and_leaves_the_drive(first_run):
+    lab, run = first_run
+    assert (run.status, "run again with -e accel_erase=gpu01:drives" in run.output) == (2, True), run.output[-2000:]
+    assert (on_drive(lab), story.is_offered(lab, DRIVE)) == (b"left by someone\n", False)
+    assert story.is_offered(lab, DEVICE)
+
+
+def test_memory_is_scrubbed_although_its_decoding_was_left_off(lab):
+    assert qemu.is_zeroed(lab.directory, DEVICE)
+
+
+def test_the_tenant_that_was_there_keeps_its_device_and_the_hosts_own_hook_still_runs(lab, sh):
+    assert (device(lab, SECOND)["tenant"], holds_secret(lab, SECOND)) == (instance_uuid("old"), True)
+    assert sh("virsh domstate old") == "running"
+    assert "acme-accel-probe" in sh("cat /run/own-hook.log")
+
+
+def test_with_consent_the_drive_is_erased_with_its_detached_namespace_and_no_host_driver_sees_it(lab, sh):
+    sh("dmesg --clear")
+    run = playbook(lab, "scrub", accel_erase="gpu*:drives")
+    assert (run.status, f"{SECOND} has a tenant" in run.output) == (0, True), run.output[-2000:]
+    assert (on_drive(lab), story.is_offered(lab, DRIVE)) == (bytes(16), True)
+    (certificate,) = device(lab, DRIVE)["certificates"]
+    (step,) = certificate["steps"]
+    assert (step["erase"], step["bytes"]) == ("format user data erase", 2 * qemu.NAMESPACE_MIB << 20)
+    assert (certificate["serial"], certificate["firmware"]["result"]) == ("QEMU NVMe Ctrl LAB2", "matched")
+    assert "nvme" not in sh("dmesg")
+
+
+def test_a_service_vm_scrubs_once_that_tenant_has_gone_and_reports_the_firmware(lab, sh):
+    sh("virsh destroy old")
+    await_state(lab, SECOND, "quarantined")
+    assert (qemu.is_zeroed(lab.directory, SECOND), story.driver_of(lab, SECOND)) == (True, "vfio-pci")
+    assert "no firmware baseline" in device(lab, SECOND)["reason"]
+    (after,) = json.loads(sh(f"accel-scrub rebaseline {SECOND} --version REV1 --wait --json"))["devices"]
+    assert (after["open"], after["certificates"][0]["firmware"]["evidence"]["version"]) == (True, "rev1")
+
+
+def test_of_two_starts_at_once_one_gets_the_device(lab, sh):
+    starts = (f"nova force {name} --address {SECOND} --secret {SECRET.decode()} 2>&1 &" for name in ("one", "two"))
+    assert sh(f"{' '.join(starts)} wait").count("has not been scrubbed since its last tenant") == 1
+    (winner,) = sh("virsh list --uuid").split()
+    wait_until(lambda: holds_secret(lab, SECOND), "the winner to write")
+    assert device(lab, SECOND)["tenant"] == winner
+
+
+def test_a_service_vm_that_says_nothing_has_failed(lab, sh):
+    # This boot sector resets the machine.
+    lab.guest.shell.write(
+        IMAGE, (b"\xb0\x06\xba\xf9\x0c\xee\xf4".ljust(510, b"\0") + b"\x55\xaa").ljust(1 << 20, b"\0")
+    )
+    sh("virsh destroy $(virsh list --uuid)")
+    await_state(lab, SECOND, "quarantined")
+    assert "ended without a verdict" in device(lab, SECOND)["reason"]
+    assert f"{SECOND} is quarantined" in sh("journalctl -q -u accel-scrub -p err -o cat")
+
+
+def test_a_scrub_that_is_killed_hands_nothing_over_and_leaves_nothing_running(lab, sh):
+    sh("touch /run/held-up")
+    use_and_leave(lab, "a")
+    await_state(lab, DEVICE, "scrubbing")
+    gates = wait_until(lambda: (found := sh("pgrep -x gate || true").split())[1:] and found, "the step")
+    assert device(lab, DEVICE)["progress"]["step"] == "command"
+    sh(f"kill -9 $(ps -o sid= -p {gates[0]})")
+    assert f"{DEVICE} is " in story.force(lab, "b")
+    await_log(lab, "its scrub was cut short")
+    assert set(gates) & set(sh("pgrep -x gate || true").split()) == set()
+    assert (story.is_offered(lab, DEVICE), holds_secret(lab, DEVICE)) == (False, True)
+
+
+def test_a_power_cut_in_mid_scrub_opens_nothing_dirty_and_a_stopped_tenant_keeps_its_drive(lab, sh):
+    sh("nova boot keeper --alias drive")
+    fill_drive(lab)
+    await_state(lab, DEVICE, "scrubbing")
+    sh("sync")
+    lab.guest.stop()
+    assert holds_secret(lab, DEVICE)
+    with story.watch(lab, [DEVICE]) as states:
+        power_on(lab)
+        story.await_offered(lab, DEVICE)
+    assert states[DEVICE] == ["closed", "open, zeroed"]
+    assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("keeper"))
+
+
+def test_a_full_disk_hands_nothing_over_and_scrubs_nothing_until_there_is_room(lab, sh):
+    sh("cd /var/lib/acme-accel && cp ledger.db /run && mount -t tmpfs -o size=1m full . && cd . && cp /run/ledger.db .")
+    sh("cat /dev/zero > /var/lib/acme-accel/filler || true")
+    assert "disk is full" in story.force(lab, "c")
+    use_and_leave(lab, "c")
+    await_log(lab, f"{DEVICE} waits: the ledger")
+    assert (story.is_offered(lab, DEVICE), holds_secret(lab, DEVICE), on_drive(lab)) == (False, True, SECRET)
+    sh("umount --lazy /var/lib/acme-accel")
+    story.await_offered(lab, DEVICE)
+    assert qemu.is_zeroed(lab.directory, DEVICE)
+
+
+def test_a_corrupt_ledger_closes_everything_and_a_rebaseline_leaves_the_tenant_its_drive(lab, sh):
+    sh("dd if=/dev/urandom of=/var/lib/acme-accel/ledger.db bs=4k count=3 conv=notrunc")
+    assert "the ledger" in story.force(lab, "d")
+    wait_until(lambda: not story.is_offered(lab, DEVICE), "the provider to close")
+    await_metric(lab, "accel_scrub_ledger_readable 0")
+    sh("mv /var/lib/acme-accel/ledger.db /root")
+    variables = {"accel_scrub_devices": "memory,drive", "accel_erase": "gpu01:drives"}
+    run = playbook(lab, "scrub", accel_scrub_state="rebaselined", **variables)
+    assert (run.status, story.is_offered(lab, DEVICE)) == (0, True), run.output[-2000:]
+    assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("keeper"))
+
+
+def test_libvirt_in_a_container_opens_nothing_until_it_has_every_volume(lab, sh):
+    def restart_with(volumes):
+        # As kolla runs it: with the host's /run, /dev and process ids, and files of its own.
+        lines = [
+            "[Service]",
+            "Environment=LIBVIRTD_ARGS=",
+            "EnvironmentFile=",
+            "BindPaths=/srv/virsh:/usr/local/bin/virsh",
+        ]
+        lines += [f"TemporaryFileSystem={path}" for path in VOLUMES if path not in volumes]
+        lab.guest.shell.write("/run/systemd/system/libvirtd.service.d/container.conf", "\n".join(lines).encode())
+        sh("systemctl daemon-reload && systemctl restart libvirtd")
+
+    sh("mv /usr/bin/virsh /srv && touch /usr/local/bin/virsh")
+    restart_with([path for path in VOLUMES if path != "/etc/acme-accel/managed"])
+    await_log(lab, "sees other files")
+    assert not story.is_offered(lab, DEVICE)
+    restart_with(VOLUMES)
+    story.await_offered(lab, DEVICE)
