@@ -1,4 +1,4 @@
-"""Scrubbing on a host that already has a tenant, and what goes wrong there. The tests share a guest, and run in order."""
+"""Scrubbing on a host that already has a tenant, and what goes wrong there. The tests share a guest, in order."""
 
 import json
 

@@ -8,6 +8,7 @@ from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.pci import guests
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub import keeper
 from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from lab.placement import GATE, cloud
 from tests.support.host import CARD, SECRET
@@ -195,3 +196,23 @@ def test_a_quarantined_device_stays_closed(occupied):
     occupied.host.destroy(occupied.alice)
     occupied.nova.release(occupied.alice)
     assert occupied.stands() == ("quarantined", False, False)
+
+
+def test_an_open_device_is_closed_when_libvirt_restarts_without_the_hook(node):
+    assert node.stands() == OPEN
+    node.host.calls_hook = False
+    node.host.restart_libvirt()
+    node.look()
+    assert not node.is_open
+    node.host.calls_hook = True
+    assert node.stands() == OPEN
+
+
+def test_the_deletion_of_a_stopped_guest_is_noticed_between_looks(occupied, monkeypatch):
+    monkeypatch.setattr(keeper, "ALLOCATION_INTERVAL", 0)
+    watching = Keeper(CARD, lambda: occupied.client)
+    occupied.host.stop(occupied.alice)
+    watching.look()
+    assert not watching.glance()
+    occupied.nova.release(occupied.alice)
+    assert watching.glance()

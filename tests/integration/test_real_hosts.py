@@ -13,7 +13,10 @@ import pytest
 from lab.lspci import EIGHT_H100S, to_umockdev
 from lab.playbooks import PROJECT, ansible_environment
 
-HOST_TESTS = ["binding", "enrolment", "fpga", "hook", "iommu", "pci", "scrubbing", "sharing"]
+HOST_TESTS = [
+    *("binding", "enrolment", "hook", "iommu", "libvirt", "operating", "pci", "scrubbing", "sharing"),
+    *("fpga", "nvme", "steps"),
+]
 
 
 @pytest.fixture(scope="module")

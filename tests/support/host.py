@@ -163,7 +163,7 @@ class Host:
         vendor_id, device_id = ids.split(":")
         bars = "0x1000 0x10ff 0x40200\n0x0 0x0 0x0\n0x200000 0x3fffff 0x14220c"
         defaults = {"vendor": f"0x{vendor_id}", "device": f"0x{device_id}", "class": f"0x{pci_class}00"}
-        for name, value in {**defaults, "resource": bars, "reset": "", "rom": "", **attributes}.items():
+        for name, value in {**defaults, "resource": bars, "reset": "", "rom": "", "enable": 0, **attributes}.items():
             if value is not None:
                 self.write(f"{device}/{name}", value)
         self.set_driver(address, driver)
@@ -198,9 +198,12 @@ class Host:
         """A QEMU has the device open, and its tenant has written to it."""
         self.open_node(f"/dev/vfio/{sysfs.Function(address).iommu_group}", "qemu", "-uuid", uuid, "-m", "32")
         self.cards[address].memory[:16] = SECRET
+        (self.device(address) / "enable").write_text("1")
 
     def let_go(self):
         (self.root / "proc/4000/fd/7").unlink(missing_ok=True)
+        for address in self.cards:
+            (self.device(address) / "enable").write_text("0")
 
     def define(self, uuid, *addresses, running=False):
         self.guests[uuid] = guests.Guest(uuid, running, frozenset(addresses))

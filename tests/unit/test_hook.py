@@ -9,6 +9,7 @@ import pytest
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, ledger
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, domain_xml
 
@@ -99,6 +100,25 @@ def test_a_ledger_of_format_1_opens_whole(host):
     assert (device["state"], device["tenant"], device["steps"]) == ("assigned", ALICE, ["bar"])
     assert device["certificates"][0]["firmware"] == {"result": "matched", "evidence": device["baseline"]}
     assert [event["state"] for event in device["history"]] == ["assigned", "clean", "scrubbing", "dirty"]
+
+
+def test_a_ledger_of_format_1_keeps_its_format_until_it_is_written_and_then_goes_on(host):
+    card = host.add()
+    paths.LEDGER.parent.mkdir(parents=True)
+    paths.mark_managed(CARD, None)
+
+    def format_number(script=""):
+        with closing(sqlite3.connect(paths.LEDGER)) as database:
+            database.executescript(script)
+            return database.execute("PRAGMA user_version").fetchone()[0]
+
+    format_number(Path(__file__).with_name("ledger-format-1.sql").read_text())
+    (before,) = report(records=10)
+    assert (host.ask("enrolled")["changed"], format_number()) == (False, 1)
+    Keeper(CARD, None).look()
+    (after,) = report(records=10)
+    assert (after["state"], card.zeroed, format_number()) == ("clean", True, 2)
+    assert (after["certificates"][1:], after["history"][3:]) == (before["certificates"], before["history"])
 
 
 @pytest.mark.parametrize(

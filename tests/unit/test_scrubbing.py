@@ -142,3 +142,49 @@ def test_a_rom_is_hashed_without_its_padding(leading_images, padding):
 @given(st.binary(max_size=100))
 def test_a_rom_with_a_broken_header_is_hashed_whole(rest):
     assert rom_images(b"\x55\xaa" + rest) == b"\x55\xaa" + rest
+
+
+def test_a_small_memory_that_repeats_across_its_bar_does_not_pass(host, card, monkeypatch):
+    monkeypatch.setattr(bar, "WINDOW", bar.CHUNK)
+    monkeypatch.setattr(card, "map", lambda region, start, length, real=card.map: real(region, 0, length))
+    with pytest.raises(AccelError, match="did not keep a pattern"):
+        host.scrub()
+
+
+def test_a_device_that_reads_as_all_ones_is_quarantined_without_another_reset(host, card):
+    card.alive = False
+    for _ in range(2):
+        Keeper(CARD, None).look()
+    assert (host.entry().state, card.resets) == ("quarantined", 0)
+
+
+def test_a_device_that_dies_in_its_reset_is_not_written_to(host, card):
+    card.during_scrub = lambda: setattr(card, "alive", False)
+    Keeper(CARD, None).look()
+    assert ("left the bus after its reset" in host.entry().reason, card.zeroed) == (True, False)
+
+
+def test_a_rom_whose_signature_reads_as_all_ones_does_not_match(host, card):
+    card.rom = b"\xff" * 512
+    with pytest.raises(AccelError, match="none that can be read"):
+        host.scrub()
+
+
+def test_a_hot_plug_that_ends_before_the_next_look_costs_a_scrub(host, card):
+    keeper = Keeper(CARD, None)
+    keeper.look()
+    assert not keeper.glance()
+    host.hold(ALICE)
+    assert keeper.glance()
+    host.let_go()
+    keeper.look()
+    assert card.zeroed
+
+
+def test_without_nova_a_release_that_the_hook_could_not_record_is_made_up_for(host, card):
+    Keeper(CARD, None).look()
+    host.start(ALICE)
+    host.let_go()
+    host.define(ALICE, CARD)
+    Keeper(CARD, None).look()
+    assert card.zeroed

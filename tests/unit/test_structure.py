@@ -11,6 +11,7 @@ import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub import unpacking
 from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
 from lab.placement import GATE_POLICIES
 from lab.playbooks import PROJECT
@@ -80,16 +81,26 @@ def test_layers_keep_to_themselves(layer, allowed):
 def test_the_host_program_runs_on_the_standard_library_alone(tmp_path):
     program = tmp_path / "accel-scrub"
     program.write_bytes(pack(sources()))
-    bare = [sys.executable, "-I", "-S"]
-    probe = subprocess.run([*bare, program, "hook", "acme-accel-probe-1", "prepare"], input=b"", capture_output=True)
-    assert (probe.returncode, probe.stderr[:32]) == (1, b"acme.accel: the hook is in place")
-    load = f"import sys; sys.path.append({str(program)!r}); import acme_accel.scrub.service, acme_accel.scrub.report"
-    assert subprocess.run([*bare, "-c", load]).returncode == 0
+    done = subprocess.run([sys.executable, "-I", "-S", program, "--help"], capture_output=True, text=True)
+    assert (done.returncode, "rebaseline" in done.stdout) == (0, True)
+
+
+def test_the_hook_gets_each_release_once_compiled_and_whole(host):
+    code = paths.HOOK_CODE
+    host.write(paths.PROGRAM, pack({**sources(), "stale.py": b""}))
+    assert [unpacking.unpack() for _ in range(2)] == [True, False]
+    host.write(paths.PROGRAM, pack(sources()))
+    assert (unpacking.unpack(), (code / "stale.py").exists(), len(list(code.parent.iterdir()))) == (True, False, 2)
+    unpacking.require_current_program()
+    command = [sys.executable, "-IBSv", code / "run.py", "hook", "instance-1", "started"]
+    done = subprocess.run(command, input="", capture_output=True, text=True)
+    assert (done.returncode, f"code object from '{code}/acme_accel/scrub/__pycache__/hook." in done.stderr) == (0, True)
 
 
 def test_the_role_installs_where_the_program_looks():
     tasks = "".join(path.read_text() for path in (COLLECTION / "roles/protect/tasks").iterdir())
     assert f"dest: {paths.PROGRAM}\n" in tasks
+    assert f"{paths.HOOK_CODE}/run.py" in (COLLECTION / "roles/protect/files" / paths.HOOK.name).read_text()
     for path in (paths.HOOK, paths.UNIT, paths.CREDENTIAL):
         assert f"src: {path.name}\n" in tasks
         assert f"dest: {path.parent}/\n" in tasks

@@ -1,0 +1,186 @@
+"""What an operator types and sees on a host."""
+
+import json
+import logging
+import os
+import sys
+
+import pytest
+
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from ansible_collections.acme.accel.plugins.module_utils.scrub import cli, journal, ledger, metrics
+from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
+from tests.support.drives import fit
+from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, option_rom
+
+
+@pytest.fixture
+def typed(monkeypatch, capsys):
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["accel-scrub", *line.split()])
+        try:
+            cli.main()
+        except SystemExit as ending:
+            return f"failed: {ending.code} {capsys.readouterr().err}"
+        return capsys.readouterr().out
+
+    return run
+
+
+def look(address=CARD):
+    Keeper(address, None).look()
+
+
+@pytest.fixture
+def card(host):
+    card = host.add()
+    host.ask("enrolled", owner="libvirt")
+    look()
+    return card
+
+
+@pytest.fixture
+def drives(host, monkeypatch):
+    found = [fit(host, monkeypatch, address) for address in (CARD, OTHER_CARD)]
+    found[1].serial = "S2"
+    host.ask("enrolled", CARD, OTHER_CARD, owner="libvirt", may_erase=True)
+    return found
+
+
+def test_status_and_history_for_people_and_for_programs(host, card, typed):
+    host.start(ALICE)
+    assert typed("status").split(None, 2) == [CARD, "assigned", f"its domain started; tenant {ALICE}\n"]
+    assert json.loads(typed("status 1:00.0 --json")) == {"devices": report(1)}
+    lines = typed("history").splitlines()
+    assert [line.split()[2] for line in lines if "certificate" not in line] == [
+        "dirty",
+        "scrubbing",
+        "clean",
+        "assigned",
+    ]
+    assert any(line.endswith("bar (read back, 2097152 bytes); firmware matched") for line in lines)
+    assert len(json.loads(typed("history --last 2 --json"))["devices"][0]["history"]) == 2
+
+
+def test_status_shows_how_far_a_scrub_has_come(host, card, typed, monkeypatch):
+    seen, real_map = [], card.map
+    monkeypatch.setattr(card, "map", lambda *where: seen.append(typed("status")) or real_map(*where))
+    host.reboot()
+    look()
+    assert ("`bar` since 20" in seen[-1], ", at 75%" in seen[-1], "%" in typed("status")) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("hold 0000:09:00.0", "is not enrolled"),
+        ("status gpu0", "not a PCI address"),
+        ("hold", "required: ADDRESS"),
+        ("", "required: COMMAND"),
+        (f"retry {CARD} --e", "unrecognized"),
+    ],
+)
+def test_a_mistake_is_named(card, typed, line, message):
+    assert message in typed(line).partition("failed:")[2]
+
+
+def test_hold_unhold_and_retry(host, card, typed):
+    assert "held" in typed(f"hold {CARD}")
+    assert "held for maintenance" in host.refusal(ALICE)
+    assert "held" not in typed(f"unhold {CARD}")
+    ledger.save(host.entry().becomes("quarantined", "by the test"))
+    assert json.loads(typed(f"retry {CARD} --json"))["devices"][0]["state"] == "dirty"
+
+
+def test_ending_a_drives_tenancy_says_what_to_add(host, drives, typed):
+    look()
+    host.start(ALICE)
+    host.destroy(ALICE)
+    assert "add --erase" in typed(f"retry {CARD}")
+    assert "ended its tenancy" in typed(f"retry {CARD} --erase")
+
+
+def test_a_lost_device_is_sent_to_the_playbook(card, typed):
+    paths.LEDGER.unlink()
+    assert "accel_scrub_state=rebaselined" in typed(f"rebaseline {CARD}")
+
+
+def test_a_rebaseline_takes_only_the_expected_version_and_all_devices_or_none(host, drives, typed):
+    drives[0].slots = {1: "2.0a"}
+    both = f"rebaseline {CARD} {OTHER_CARD} --version 2.0A"
+    assert f"{OTHER_CARD}: it has nvme_firmware 1.0, not the expected 2.0A" in typed(both)
+    assert host.entry().baseline["nvme_firmware"] == "1.0"
+    drives[1].slots = {1: "2.0a"}
+    assert host.ask("rebaselined", CARD, OTHER_CARD, versions=["2.0a"], check_mode=True)["changed"]
+    typed(both)
+    look()
+    assert (host.entry().state, host.entry().baseline["nvme_firmware"]) == ("clean", "2.0a")
+    for check_mode in (True, False):
+        assert not host.ask("rebaselined", CARD, OTHER_CARD, versions=["2.0a"], check_mode=check_mode)["changed"]
+
+
+def test_a_fleets_rebaseline_passes_over_a_device_with_a_tenant(host, drives):
+    look()
+    host.start(ALICE)
+    for drive in drives:
+        drive.slots = {1: "2.0"}
+    result = host.ask("rebaselined", CARD, OTHER_CARD, versions=["2.0"], skip_tenants=True)
+    assert (result["with_tenants"], list(result["diff"]["after"])) == ([CARD], [OTHER_CARD])
+
+
+def test_a_clean_device_is_not_handed_over_while_it_is_surveyed(host, card, monkeypatch):
+    refusals = []
+    monkeypatch.setattr(card, "read_rom", lambda: refusals.append(host.refusal(BOB)) or card.rom)
+    host.ask("rebaselined")
+    assert ("is being rebaselined" in refusals[0], host.refusal(BOB)) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("rom", "refused"), [(option_rom(), False), (option_rom(b"\2"), True)], ids=["same", "changed"]
+)
+def test_a_baseline_follows_its_card_to_another_slot(host, rom, refused):
+    for address in (CARD, OTHER_CARD):
+        host.add(address)
+        host.set_serial(address, 42)
+    host.ask("enrolled")
+    host.cards[OTHER_CARD].rom = rom
+    if refused:
+        with pytest.raises(AccelError, match=f"moved from {CARD}, and rom_sha256 was"):
+            host.ask("enrolled", OTHER_CARD)
+    assert host.ask("rebaselined" if refused else "enrolled", OTHER_CARD)["changed"]
+
+
+def test_nothing_is_written_that_the_installed_hook_could_not_read(host, card):
+    host.write(paths.PROGRAM, "an earlier release")
+    with pytest.raises(AccelError, match="from another release"):
+        host.ask("held")
+
+
+def test_metrics(host, card, tmp_path):
+    host.ask("held")
+    previous = os.umask(0o077)
+    metrics.write(tmp_path)
+    os.umask(previous)
+    file = tmp_path / metrics.FILE
+    samples = dict(line.rsplit(" ", 1) for line in file.read_text().splitlines() if not line.startswith("#"))
+    ones = {name.removeprefix("accel_scrub_") for name, value in samples.items() if value == "1" and "last" not in name}
+    at = f'address="{CARD}"'
+    assert ones >= {"ledger_readable", f'state{{{at},state="clean"}}', f"held{{{at}}}", f"scrubs_total{{{at}}}"}
+    assert (samples[f'accel_scrub_state{{{at},state="quarantined"}}'], file.stat().st_mode & 0o777) == ("0", 0o644)
+    metrics.write(tmp_path / "absent")
+    assert not (tmp_path / "absent").exists()
+
+
+def test_the_journal_has_what_the_hook_did_once_and_on_one_line(host, card, caplog):
+    follower = journal.Follower()
+    follower.log_new_events()
+    host.start(ALICE)
+    ledger.save(host.entry().becomes("quarantined", "first\n<0>second"))
+    with caplog.at_level(logging.INFO):
+        assert [follower.log_new_events() for _ in range(2)] == [True, False]
+    assert [journal._Formatter().format(record) for record in caplog.records] == [
+        f"<6>{CARD} is assigned: its domain started (tenant {ALICE})",
+        f"<3>{CARD} is quarantined: first <0>second (tenant {ALICE})",
+    ]
