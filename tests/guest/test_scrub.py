@@ -170,7 +170,7 @@ def test_a_service_vm_that_says_nothing_has_failed(lab, sh):
     )
     sh("virsh destroy $(virsh list --uuid)")
     await_state(lab, SECOND, "quarantined")
-    assert "ended without a verdict" in device(lab, SECOND)["reason"]
+    assert "gave no verdict" in device(lab, SECOND)["reason"]
     assert f"{SECOND} is quarantined" in sh("journalctl -q -u accel-scrub -p err -o cat")
 
 

@@ -15,7 +15,7 @@ from lab.playbooks import PROJECT, ansible_environment
 
 HOST_TESTS = [
     *("binding", "enrolment", "hook", "iommu", "libvirt", "operating", "pci", "scrubbing", "sharing"),
-    *("fpga", "nvme", "steps"),
+    *("cuda", "fpga", "nvidia", "nvme", "steps"),
 ]
 
 

@@ -250,6 +250,8 @@ class Host:
     def open_device(self, function):
         if not function.on_vfio:
             raise vfio.BusyError("it is not on vfio-pci", "Bind it.")
+        if holders.OpenNodes().vfio_holders(function):
+            raise vfio.BusyError("another process has it open", "Wait.")
         yield self.cards[function.address]
 
 

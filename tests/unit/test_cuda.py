@@ -47,7 +47,7 @@ def memory(host, libraries, monkeypatch):
     memory = host.write("memory", SECRET * (TOTAL // len(SECRET)))
     monkeypatch.setenv("LD_LIBRARY_PATH", str(libraries))
     monkeypatch.setenv("GPU_MEMORY", str(memory))
-    monkeypatch.setattr(cuda, "TIME_TO_LET_GO", 0)
+    monkeypatch.setattr(loan, "TIME_TO_LET_GO", 0)
     return memory
 
 
@@ -137,14 +137,16 @@ def test_a_card_that_something_holds_is_not_unbound_because_that_would_never_ret
     host.open_node("/dev/nvidia3", "nvidia-persistenced")
     with pytest.raises(AccelError, match=r"held by process 4000 \(nvidia-persistenced\)"):
         scrub()
-    loan.take_back(Function(CARD))
     assert Function(CARD).driver == "nvidia"
+    host.let_go()
+    loan.take_back(Function(CARD))
+    assert is_back()
 
 
 def test_a_passing_user_of_the_card_or_a_user_of_another_does_no_harm(host, memory, monkeypatch):
     host.open_node("/dev/nvidia3", "nvidia-smi")
     host.open_node("/dev/nvidia0", "python", pid=4001)
-    monkeypatch.setattr(cuda, "TIME_TO_LET_GO", 60)
+    monkeypatch.setattr(loan, "TIME_TO_LET_GO", 60)
     monkeypatch.setattr("time.sleep", lambda seconds: host.let_go())
     scrub()
     assert is_back()

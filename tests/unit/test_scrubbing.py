@@ -177,7 +177,8 @@ def test_a_hot_plug_that_ends_before_the_next_look_costs_a_scrub(host, card):
     host.hold(ALICE)
     assert keeper.glance()
     host.let_go()
-    keeper.look()
+    assert "has been opened" in host.refusal(BOB)
+    Keeper(CARD, None).look()
     assert card.zeroed
 
 

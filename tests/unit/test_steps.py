@@ -215,7 +215,8 @@ class TestServiceVm:
         return with_image_that
 
     def reporting(self, version):
-        return f"printf '\\r\\n%s\\r\\n' '{json.dumps({**YES, 'firmware': {'vbios': version}})}'; exec sleep 600"
+        line = json.dumps({**YES, "firmware": {"vbios": version}})
+        return f"printf 'BdsDxe\\r\\n\\033[2J%s\\r\\n' '{line}'; exec sleep 600"
 
     def test_it_has_the_device_without_its_rom_no_network_and_an_image_that_it_cannot_write(
         self, host, enrol, tmp_path
@@ -230,9 +231,9 @@ class TestServiceVm:
     @pytest.mark.parametrize(
         ("body", "message"),
         [
-            ("echo panic >&2", "ended without a verdict: panic"),
+            ("echo panic >&2", "gave no verdict: panic"),
             ("exec sleep 600", "did not end in 2 s"),
-            ("exec yes no | tr -d '\\n'", "is no verdict"),
+            ("exec yes no | tr -d '\\n'", "gave no verdict"),
             (SAY_YES, "vbios was 96.00, and is none that can be read"),
         ],
     )

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import holders, sysfs, vgpu
+from . import holders, nvidia_driver, sysfs, vgpu
 from .holders import OpenNodes
 from .identity import card_of
 from .sysfs import Function, read_text
@@ -43,12 +43,6 @@ def _block_nodes(name: str) -> list[str]:
     disk = re.sub(r"^(nvme\d+)c\d+", r"\1", name)
     partitions = (sysfs.SYS / "class/block" / disk).glob(f"{disk}*")
     return [f"/dev/{disk}", *(f"/dev/{partition.name}" for partition in partitions)]
-
-
-def _nvidia_nodes(function: Function) -> list[str]:
-    """NVIDIA's driver makes its nodes outside udev."""
-    information = read_text(holders.PROC / "driver/nvidia/gpus" / function.address / "information") or ""
-    return [f"/dev/nvidia{minor}" for minor in re.findall(r"Device Minor:\s*(\d+)", information)]
 
 
 def _holds_framebuffer(function: Function) -> bool:
@@ -106,7 +100,7 @@ class Guards:
             yield from self._uses_through_driver(function)
 
     def _uses_through_driver(self, function: Function) -> Iterator[str]:
-        nodes = _nvidia_nodes(function)
+        nodes = nvidia_driver.nodes(function)
         for child in self._children(function):
             if child.subsystem == "block" and child.device_type == "disk":
                 disk, *partitions = _block_nodes(child.sys_name)

@@ -7,20 +7,26 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import AccelError
-from . import drivers
+from ..waiting import wait_for
+from . import drivers, nvidia_driver
 from .holders import OpenNodes
 from .sysfs import Function
 
 # A file for each function that is out. A reboot ends every loan, and empties this too.
 LENT = Path("/run/acme-accel/lent")
+TIME_TO_LET_GO = 60
 
 
 def is_lent(function: Function) -> bool:
     return (LENT / function.address).exists()
 
 
-def take_back(function: Function) -> None:
+def take_back(function: Function, patience: float = 0) -> None:
     if is_lent(function):
+        # NVIDIA's driver blocks an unbind, beyond the reach of any signal, for as long as the card has a user.
+        if not wait_for(lambda: not nvidia_driver.users(function), patience):
+            users = ", ".join(nvidia_driver.users(function))
+            raise AccelError(f"it stays on NVIDIA's driver, because it is held by {users}", "Keep that off the GPUs.")
         if not function.on_vfio:
             drivers.move_to_vfio(function)
         (LENT / function.address).unlink()
@@ -49,4 +55,4 @@ def lent_to(function: Function, module: str) -> Iterator[None]:
         drivers.move_to(function, module)
         yield
     finally:
-        take_back(function)
+        take_back(function, TIME_TO_LET_GO)

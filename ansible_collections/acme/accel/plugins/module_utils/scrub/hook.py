@@ -8,7 +8,7 @@ from ..pci.sysfs import Function
 from ..waiting import wait_for
 from . import host
 from .ledger import transaction
-from .lifecycle import ASSIGNED, DIRTY, LIBVIRT, SCRUBBING, Entry, in_boot, refusal
+from .lifecycle import ASSIGNED, CLEAN, DIRTY, LIBVIRT, SCRUBBING, Entry, in_boot, refusal
 
 PROBE_PREFIX = "acme-accel-probe-"
 PROBE_FILE = "probe"
@@ -32,10 +32,17 @@ def handle(name: str, operation: str, xml: bytes) -> None:
         release(parse_domain(xml))
 
 
+def _doubt(entry: Entry) -> str | None:
+    """What the ledger does not show yet."""
+    if entry.state == CLEAN and host.usage_mark(entry.address).exists():
+        return "has been opened since its scrub"
+    return "is being rebaselined" if host.is_being_surveyed(entry.address) else None
+
+
 def _will_be_ready(entry: Entry) -> bool:
     # Without Placement nothing else holds a domain back until its device is scrubbed.
     scrub_is_due = entry.owner == LIBVIRT and entry.state in (DIRTY, SCRUBBING) and not entry.needs_consent
-    return scrub_is_due or host.is_being_surveyed(entry.address)
+    return scrub_is_due or _doubt(entry) is not None
 
 
 def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> bool:
@@ -49,11 +56,9 @@ def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> bool:
             if may_wait and _will_be_ready(entries[address]):
                 return False
         for address in wanted:
-            reason = refusal(entries[address], domain.uuid, Function(address).identity)
-            if reason or host.is_being_surveyed(address):
-                raise AccelError(
-                    f"{address} {reason or 'is being rebaselined'}", "See `accel-scrub status` on the host."
-                )
+            reason = refusal(entries[address], domain.uuid, Function(address).identity) or _doubt(entries[address])
+            if reason:
+                raise AccelError(f"{address} {reason}", "See `accel-scrub status` on the host.")
             ledger.save(entries[address].given_to(domain.uuid, "its domain started", boot_id))
     return True
 

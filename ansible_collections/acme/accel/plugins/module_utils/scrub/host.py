@@ -50,6 +50,11 @@ def runtime_file(name: str) -> Path:
     return RUNTIME / name
 
 
+def usage_mark(address: str) -> Path:
+    """There from when the service sees that something has opened the device, until the ledger says so."""
+    return runtime_file(f"{address}.used")
+
+
 def wake_service() -> None:
     runtime_file("wake").write_bytes(os.urandom(8))
 

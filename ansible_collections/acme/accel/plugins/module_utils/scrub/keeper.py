@@ -30,7 +30,6 @@ class Keeper:
         self._placement = placement
         self._last_obstacle: str | None = None
         self._times_enabled = self._function.number("enable")
-        self._was_used = False
         self._watched_provider: str | None = None
         self._watched_at = 0.0
 
@@ -38,7 +37,7 @@ class Keeper:
         """Whether a look is due early. This is cheap enough for several times a second."""
         # VFIO enables a device for as long as it is open, so this catches a hot-plug that ends before the next look.
         if self._function.number("enable") != self._times_enabled and not host.is_being_surveyed(self._address):
-            self._was_used = True
+            host.usage_mark(self._address).touch()
             return True
         if self._watched_provider and time.monotonic() - self._watched_at >= ALLOCATION_INTERVAL:
             self._watched_at = time.monotonic()
@@ -83,8 +82,10 @@ class Keeper:
             holders = OpenNodes().vfio_holders(self._function)
             # What the host's own driver has is not known to be clean.
             identity = self._function.identity if self._function.on_vfio else ""
-            seen = lifecycle.after_looking_at_host(entry, identity, holders, self._was_used, host.boot_id())
-            entry, self._was_used = self._save(entry, seen), False
+            mark = host.usage_mark(self._address)
+            seen = lifecycle.after_looking_at_host(entry, identity, holders, mark.exists(), host.boot_id())
+            entry = self._save(entry, seen)
+            mark.unlink(missing_ok=True)
         except LedgerError:
             self._close_without_ledger()
             raise

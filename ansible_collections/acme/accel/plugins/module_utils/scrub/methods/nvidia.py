@@ -14,7 +14,7 @@ from ...pci.sysfs import Function, read_text
 from ...values import absolute_path
 from ..gpu_admin_tools import CONFIDENTIAL, Tool
 from ..job import Job
-from .base import OWN_WORD, Method, Outcome, Parser, Survey
+from .base import OWN_WORD, Method, Outcome, Parser, Survey, unsafe_file
 
 DEFAULT_TOOL = "/opt/gpu-admin-tools/nvidia_gpu_tools.py"
 _FIRST_TURING_ID = 0x1E00
@@ -73,7 +73,10 @@ class Nvidia(Method):
             return f"kernel lockdown keeps gpu-admin-tools from the card; {instead}"
         if not Path(self._tool_path).is_file():
             return f"there is no {self._tool_path}; install NVIDIA's gpu-admin-tools there, or set `tool`"
-        return None
+        return unsafe_file(Path(self._tool_path))
+
+    def require_ready(self, function: Function) -> None:
+        bus.require_idle(function)
 
     @contextmanager
     def _tool(self, job: Job) -> Iterator[Tool]:

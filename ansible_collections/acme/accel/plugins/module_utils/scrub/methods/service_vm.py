@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import IO, Any, ClassVar
 
 from ... import commands
 from ...errors import AccelError
@@ -28,6 +28,16 @@ _EMULATORS = ("qemu-system-x86_64", "/usr/libexec/qemu-kvm")
 
 def _emulator() -> str | None:
     return next(filter(commands.exists, _EMULATORS), None)
+
+
+def _await_verdict(channel: IO[bytes]) -> bytes:
+    """Empty if none comes. UEFI firmware writes to every serial port, so other lines are passed over."""
+    heard = 0
+    while heard < programs.MOST_OUTPUT and (line := channel.readline(2 * verdict.LONGEST)):
+        heard += len(line)
+        if b'"scrubbed"' in line:
+            return line[max(line.find(b"{"), 0) :]
+    return b""
 
 
 class ServiceVm(Method):
@@ -81,10 +91,9 @@ class ServiceVm(Method):
             with programs.started(self._command(job.function.address), subprocess.PIPE, console) as machine:
                 assert machine.stdout
                 with machine.stdout as channel:
-                    lines = iter(lambda: channel.readline(verdict.LONGEST + 1), b"")
-                    line = next((line for line in lines if line.strip()), b"")
+                    line = _await_verdict(channel)
             if not line:
                 last_words = programs.Ended(0, "", programs.tail(console)).last_words
-                raise AccelError(f"the service VM ended without a verdict: {last_words}", "Check its image.")
+                raise AccelError(f"the service VM gave no verdict: {last_words}", "Check its image.")
         outcome = verdict.parse(line.decode(errors="replace"), "the service VM")
         return replace(outcome, details={**outcome.details, "image": self.settings["image"]})
