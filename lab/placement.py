@@ -1,9 +1,6 @@
-"""OpenStack Placement itself, on SQLite, without Keystone."""
+"""OpenStack Placement itself, on SQLite. It has no Keystone unless lab.keystone starts it."""
 
 import json
-import os
-import socket
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +8,12 @@ from typing import Any
 
 from lab.errors import LabError
 from lab.guest.nova_standin import Placement
-from lab.processes import end, spawn
+from lab.wsgi import serve
 
 ADMIN = "admin"
 GATE = "accel-gate"
-# All that the scrub service may do. docs/scrub.md gives operators the same list.
+GATE_ROLE = "accel_gate"
+# All that the scrub service may do. docs/credential.md gives operators the same list.
 GATE_POLICIES = [
     "placement:resource_providers:list",
     "placement:resource_providers:inventories:list",
@@ -25,9 +23,9 @@ GATE_POLICIES = [
     "placement:allocations:list",
 ]
 
+NO_KEYSTONE = "[api]\nauth_strategy = noauth2"
 CONFIG = """\
-[api]
-auth_strategy = noauth2
+{authentication}
 [oslo_policy]
 policy_file = {directory}/policy.yaml
 [placement_database]
@@ -43,27 +41,18 @@ def cloud(placement: Placement, user: str = ADMIN) -> dict[str, Any]:
 
 
 @contextmanager
-def run_placement(directory: Path) -> Iterator[Placement]:
-    (directory / "placement.conf").write_text(CONFIG.format(directory=directory))
-    policy = dict.fromkeys(GATE_POLICIES, f"rule:admin_or_service_api or user_id:{GATE}")
+def run_placement(directory: Path, authentication: str = NO_KEYSTONE, prefix: str = "") -> Iterator[Placement]:
+    (directory / "placement.conf").write_text(CONFIG.format(directory=directory, authentication=authentication))
+    gate = f"user_id:{GATE}" if authentication == NO_KEYSTONE else f"role:{GATE_ROLE}"
+    policy = dict.fromkeys(GATE_POLICIES, f"rule:admin_or_service_api or {gate}")
     (directory / "policy.yaml").write_text(json.dumps(policy))
     log = directory / "placement.log"
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        # One worker: with more, SQLite answers contended writes with errors that a real cloud never gives.
-        options = ["--no-control-socket", "--timeout", "300", "--bind", f"fd://{listener.fileno()}"]
-        process = spawn(
-            [sys.executable, "-m", "gunicorn", *options, "placement.wsgi.api:application"],
-            log,
-            env={**os.environ, "OS_PLACEMENT_CONFIG_DIR": str(directory)},
-            pass_fds=[listener.fileno()],
-        )
-    try:
-        placement = Placement(url)
+    with serve(
+        "placement.wsgi.api:application", log, OS_PLACEMENT_CONFIG_DIR=str(directory), SCRIPT_NAME=prefix
+    ) as url:
+        placement = Placement(url + prefix)
         try:
             placement.call("GET", "/")
         except OSError as error:
             raise LabError(f"Placement did not start. See {log}.") from error
         yield placement
-    finally:
-        end(process)
