@@ -96,7 +96,7 @@ def test_the_role_installs_where_the_program_looks():
 
 
 def test_the_documented_policy_is_the_one_that_the_lab_tests():
-    page = (PROJECT / "docs/scrub.md").read_text()
+    page = (PROJECT / "docs/credential.md").read_text()
     assert [line.split('"')[1] for line in page.splitlines() if line.startswith('"placement:')] == GATE_POLICIES
 
 

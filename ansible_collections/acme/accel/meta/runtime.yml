@@ -2,5 +2,5 @@
 requires_ansible: ">=2.19.0"
 action_groups:
   bmc: [bmc_firmware, bmc_info, bmc_server, nested_device]
-  cloud: [device_providers, placement_info]
+  cloud: [device_providers, placement_info, scrub_credential]
   host: [kernel_iommu, pci_info, scrub, scrub_info, vfio_binding, virtual_functions]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: host_credential
-short_description: Resolve the scrub service's Placement credential
+short_description: Resolve the scrub service's settings for Placement
 description:
   - For the collection's own roles. It may change in any release.
 version_added: 0.1.0
@@ -24,7 +24,10 @@ credential: "{{ lookup('acme.accel.host_credential', accel_scrub_cloud, accel_cl
 
 RETURN = r"""
 _raw:
-  description: Settings that hold a secret, and need no other file.
+  description:
+    - Settings that need no other file.
+    - Under Keystone they lack an id and a secret, which M(acme.accel.scrub_credential) provides.
+    - Without Keystone they hold the cloud's own secret.
   type: list
   elements: dict
 """

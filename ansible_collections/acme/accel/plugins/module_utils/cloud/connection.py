@@ -11,6 +11,7 @@ from .placement import Placement
 
 TIMEOUT = 30
 _IDENTITY = ("username", "user_id", "application_credential_id", "token")
+_WITHOUT_KEYSTONE = ("admin_token", "http_basic", "none")
 
 
 def resolve(cloud: object) -> dict[str, Any]:
@@ -39,18 +40,40 @@ def resolve(cloud: object) -> dict[str, Any]:
     }
 
 
-def connect(settings: Mapping[str, Any]) -> Placement:
+def placement_adapter(settings: Mapping[str, Any]) -> Any:
     """Needs keystoneauth alone, so that hosts can do without openstacksdk."""
     from keystoneauth1 import adapter, loading, session
 
     auth: Any = loading.get_plugin_loader(settings["auth_type"]).load_from_options(**settings["auth"])
     client = session.Session(auth, verify=settings["verify"], cert=settings["cert"], timeout=TIMEOUT)
     endpoint = {key: settings[key] for key in ("interface", "region_name", "endpoint_override")}
-    return Placement(adapter.Adapter(client, service_type="placement", **endpoint))
+    return adapter.Adapter(client, service_type="placement", **endpoint)
+
+
+def connect(settings: Mapping[str, Any]) -> Placement:
+    return Placement(placement_adapter(settings))
+
+
+def has_keystone(settings: Mapping[str, Any]) -> bool:
+    return settings["auth_type"] not in _WITHOUT_KEYSTONE
+
+
+def keystone_url(settings: Mapping[str, Any]) -> str:
+    """The address that the operator gave, not the catalog's."""
+    return str(settings["auth"]["auth_url"]).rstrip("/").removesuffix("/v3") + "/v3"
+
+
+def as_application(settings: Mapping[str, Any], **credential: str) -> dict[str, Any]:
+    """The same cloud, with none of the identity in `settings`."""
+    auth = {f"application_credential_{key}": value for key, value in credential.items()}
+    return {**settings, "auth_type": "v3applicationcredential", "auth": {"auth_url": keystone_url(settings), **auth}}
 
 
 def for_host(settings: Mapping[str, Any], operators: Mapping[str, Any]) -> dict[str, Any]:
-    """`settings` with no path that only the controller has, unless they are the operator's own identity."""
+    """`settings` with no path that only the controller has, unless they are the operator's own identity.
+
+    Under Keystone they have no identity either: the host's own credential is still to be added.
+    """
     if any(settings["auth"].get(key) == operators["auth"][key] for key in _IDENTITY if key in operators["auth"]):
         raise AccelError(
             "it is the same identity as accel_cloud, which must never leave the controller",
@@ -60,5 +83,7 @@ def for_host(settings: Mapping[str, Any], operators: Mapping[str, Any]) -> dict[
         raise AccelError(
             "a client certificate cannot be given to hosts", "Use a password or an application credential."
         )
+    if has_keystone(settings):
+        settings = as_application(settings)
     verify = settings["verify"]
     return {**settings, "verify": bool(verify), "ca": Path(verify).read_text() if isinstance(verify, str) else None}
