@@ -78,10 +78,10 @@ def command(directory: Path, ssh_port: int, iommu: str) -> list[str]:
         ("-device", "nvme-subsys,id=shared"),
         ("-device", "nvme,serial=LAB1,subsys=shared,bus=port5,sriov_max_vfs=2,sriov_vq_flexible=4,sriov_vi_flexible=2"),
         ("-device", "nvme-subsys,id=tenants"),
-        ("-device", "nvme,id=drive,serial=LAB2,subsys=tenants,bus=port6"),
+        ("-device", "nvme,id=for-tenants,serial=LAB2,subsys=tenants,bus=port6"),
         *(("-drive", f"if=none,id={each.stem},file={each.name},format=raw") for each in namespace_files(directory)),
-        ("-device", "nvme-ns,drive=namespace1,bus=drive,nsid=1"),
-        ("-device", "nvme-ns,drive=namespace2,bus=drive,nsid=2,detached=true"),
+        ("-device", "nvme-ns,drive=namespace1,bus=for-tenants,nsid=1"),
+        ("-device", "nvme-ns,drive=namespace2,bus=for-tenants,nsid=2,detached=true"),
         ("-device", "bochs-display,bus=port4,romfile="),
     ]
     for n, address in enumerate(ACCELERATORS, start=1):

@@ -134,8 +134,9 @@ class Host(RuleBasedStateMachine):
     @rule(deleted_meanwhile=st.booleans())
     def reboot_the_host(self, deleted_meanwhile):
         self.world.reboot()
-        self.host.guests.pop(self.plugged_into, None)
-        self.plugged_into = None
+        if self.plugged_into:
+            del self.host.guests[self.plugged_into]
+            self.plugged_into = self.keeps = None
         if self.state == RUNNING:
             self.has_stopped()
         if deleted_meanwhile and self.state == STOPPED:
