@@ -49,4 +49,4 @@ guards: system-packages setup ## Take out each safety guard in turn, and expect 
 	.venv/bin/python tools/check_guards.py
 
 bench: system-packages setup ## Run the benchmarks
-	@.venv/bin/python -m benchmarks.discovery
+	@for name in discovery hook bar service cuda; do echo "== $$name"; .venv/bin/python -m benchmarks.$$name || exit; done

@@ -295,6 +295,14 @@ def test_only_the_hosts_own_credentials_are_deleted(node, neighbour):
     assert (node.credentials(), neighbour.credentials()) == ({node.id}, {neighbour.id})
 
 
+def test_a_host_cannot_get_a_neighbours_credential_by_taking_its_name(node):
+    node.ensure(server="gpu01", trust_name=False)
+    with pytest.raises(AccelError, match="whose credential was made for gpu01"):
+        node.ensure(server="gpu02", trust_name=False)
+    assert not node.ensure(server="gpu01", trust_name=False)["changed"]
+    assert node.ensure(server="gpu02")["changed"]
+
+
 def test_a_redeployed_node_still_owns_its_old_credential(node):
     old = node.ensure()["id"]
     for provider in (node.provider, node.nova.find(node.name)):

@@ -251,4 +251,11 @@ class Host(RuleBasedStateMachine):
 
 
 TestAnyHistory = Host.TestCase
-TestAnyHistory.settings = settings(max_examples=120, stateful_step_count=40, derandomize=True, deadline=None, phases=["generate"], report_multiple_bugs=False)
+TestAnyHistory.settings = settings(
+    max_examples=120,
+    stateful_step_count=40,
+    derandomize=True,
+    deadline=None,
+    phases=["generate"],
+    report_multiple_bugs=False,
+)

@@ -24,6 +24,13 @@ options:
     choices:
       present: One works, and has the right rules. It is the one in O(installed) if that will do. None is deleted.
       pruned: Only O(keep) is left. Ask for this once the host has it.
+  server:
+    description: The host's name in the inventory, which its credential records. The default is O(hypervisor).
+    type: str
+  trust_name:
+    description: Turn this off where O(hypervisor) is the host's own word, to refuse another server's compute node.
+    type: bool
+    default: true
   devices:
     description: The PCI addresses of the devices to cover. One that has no provider gives a warning.
     type: list
@@ -89,6 +96,8 @@ from ..module_utils.pci.identity import parse_address
 ARGUMENT_SPEC = {
     **CLOUD_OPTIONS,
     "state": {"type": "str", "default": "present", "choices": ["present", "pruned"]},
+    "server": {"type": "str"},
+    "trust_name": {"type": "bool", "default": True},
     "devices": {"type": "list", "elements": "str", "default": []},
     "enrolled": {"type": "list", "elements": "str", "default": []},
     "installed": {"type": "str", "no_log": True},
@@ -103,7 +112,10 @@ def execute(options: Options, check_mode: bool) -> Result:
     if options["state"] == "present" and len(secret) < SHORTEST_SECRET:
         raise AccelError("`secret` is missing or short", f"Give {SHORTEST_SECRET} random characters or more.")
     devices, enrolled = ([parse_address(each) for each in options[key]] for key in ("devices", "enrolled"))
-    credentials = HostCredentials(resolve(options["cloud"]), options["hypervisor"])
+    server = options["server"] or options["hypervisor"]
+    credentials = HostCredentials(resolve(options["cloud"]), options["hypervisor"], server)
+    if not options["trust_name"]:
+        credentials.require_unclaimed()
     if options["state"] == "pruned":
         return credentials.prune(options["keep"], check_mode)
     return credentials.ensure(devices, enrolled, options["installed"] or "", secret, check_mode)

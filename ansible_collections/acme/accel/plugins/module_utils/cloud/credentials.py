@@ -30,7 +30,7 @@ def _login_in(installed: str) -> tuple[str, str]:
 
 
 class HostCredentials:
-    def __init__(self, settings: Mapping[str, Any], hypervisor: str) -> None:
+    def __init__(self, settings: Mapping[str, Any], hypervisor: str, server: str) -> None:
         if not has_keystone(settings):
             raise AccelError("this cloud has no Keystone to make a credential", "Give the host the cloud's own entry.")
         adapter = placement_adapter(settings)
@@ -41,6 +41,7 @@ class HostCredentials:
         if tree is None:
             raise AccelError("Placement has no compute node of this name", "Deploy nova-compute, and run again.")
         self._tree = tree
+        self._server = server
         # Not the name alone, which another region may use too. Nor the UUID alone, which a redeployed node loses.
         self._stem = f"{_OURS}{tree.root}/"
         self._description = f"{tree.hypervisor} at {adapter.get_endpoint()}"
@@ -65,6 +66,8 @@ class HostCredentials:
     def _fault(self, credential: Credential | None, secret: str, access: Access, check_mode: bool) -> str | None:
         if credential is None:
             return "the host has no credential of its own"
+        if not credential.name.endswith(f"/{self._server}"):
+            return "the host has another name in the inventory"
         if credential.rules != access.rules:
             return "the host's providers have changed"
         adapter = self._adapter(credential.id, secret)
@@ -77,7 +80,8 @@ class HostCredentials:
         return None
 
     def _make(self, access: Access, secret: str) -> str:
-        made = self._keystone.create(self._stem + uuid.uuid4().hex[:12], self._description, secret, access.rules)
+        name = f"{self._stem}{uuid.uuid4().hex[:12]}/{self._server}"
+        made = self._keystone.create(name, self._description, secret, access.rules)
         adapter = self._adapter(made, secret)
         try:
             access.prove_reads(adapter)
@@ -89,6 +93,16 @@ class HostCredentials:
                 self._keystone.delete(made)
             raise
         return made
+
+    def require_unclaimed(self) -> None:
+        """Root on a host can give it a neighbour's name, so a compute node stays with the server that had it first."""
+        for credential in self._own().values():
+            holder = credential.name.split("/", 3)[-1]
+            if holder != self._server:
+                raise AccelError(
+                    f"it says that it is {self._tree.hypervisor}, whose credential was made for {holder}",
+                    "If that is right, as after a change of name in the inventory, say so with accel_hypervisor.",
+                )
 
     def ensure(
         self, devices: list[str], enrolled: list[str], installed: str, secret: str, check_mode: bool

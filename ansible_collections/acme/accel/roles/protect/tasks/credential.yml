@@ -43,6 +43,8 @@
       acme.accel.scrub_credential:
         cloud: "{{ accel_scrub_cloud }}"
         hypervisor: "{{ compute_node_tree.hypervisor }}"
+        server: "{{ inventory_hostname }}"
+        trust_name: "{{ accel_hypervisor | default('', true) | length > 0 }}"
         devices: "{{ compute_node_nova_devices | rejectattr('virtual_functions') | map(attribute='address') | list }}"
         enrolled: "{{ protect_enrolled.stdout_lines }}"
         installed: "{{ protect_installed.content | default(omit) }}"

@@ -1,0 +1,65 @@
+"""Times the libvirt hook, as it hands a device over, against a bare start of the same Python."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger
+from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
+from lab.playbooks import PROJECT
+from tests.support.host import ALICE, CARD, domain_xml, imitate_host
+
+PYTHON = "/usr/bin/python3"
+RUNS, TARGET = 101, 3
+
+
+def install(root: Path) -> Path:
+    """The real program and hook, with their paths moved under `root`."""
+    files = sources()
+    for name in ("acme_accel/scrub/host.py", "acme_accel/pci/sysfs.py"):
+        files[name] = files[name].replace(b"/proc/sys/kernel/random", b"/proc")
+        files[name] = files[name].replace(b'Path("/', f'Path("{root}/'.encode())
+    for path in (paths.PROGRAM, paths.HOOK):
+        path.parent.mkdir(parents=True)
+    paths.PROGRAM.write_bytes(pack(files))
+    subprocess.run([PYTHON, paths.PROGRAM, "unpack"], check=True, stdout=subprocess.DEVNULL)
+    script = PROJECT / "ansible_collections/acme/accel/roles/protect/files/acme-accel"
+    paths.HOOK.write_text(script.read_text().replace(" /usr/local/lib", f" {root}/usr/local/lib"))
+    paths.HOOK.chmod(0o755)
+    return paths.HOOK
+
+
+def seconds(command: list[str], stdin: bytes = b"") -> float:
+    begun = time.perf_counter()
+    subprocess.run(command, input=stdin, check=True, env={})
+    return time.perf_counter() - begun
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as directory, pytest.MonkeyPatch.context() as patches:
+        host = imitate_host(Path(directory), patches)
+        addresses = [f"0000:{bus:02x}:00.0" for bus in range(1, 17)]
+        for address in addresses:
+            host.add(address)
+        host.ask("enrolled", *addresses)
+        command = [str(install(Path(directory))), "instance-1", "prepare", "begin", "-"]
+        bare, hook = [], []
+        for _ in range(RUNS):
+            ledger.save(host.entry().becomes("clean", "for the benchmark", boot_id=paths.boot_id()))
+            bare.append(seconds([PYTHON, "-c", "pass"]))
+            hook.append(seconds(command, domain_xml(ALICE, CARD)))
+            if host.entry().state != "assigned":
+                sys.exit("The hook did not hand the device over.")
+    floor, ours = statistics.median(bare) * 1000, statistics.median(hook) * 1000
+    print(f"{len(addresses)} devices enrolled; medians of {RUNS}, taken in turn")
+    print(f"bare Python {floor:.1f} ms, the hook {ours:.1f} ms: {ours / floor:.1f} times (target: at most {TARGET})")
+
+
+if __name__ == "__main__":
+    main()

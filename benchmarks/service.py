@@ -1,0 +1,65 @@
+"""Times the real service against real Placement, on an imitated host whose every wipe takes two seconds."""
+
+import json
+import random
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import resolve
+from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger, service
+from lab.guest.nova_standin import Placement
+from lab.placement import GATE, cloud, run_placement
+from lab.processes import wait_until
+from tests.support.host import imitate_host
+from tests.support.service import running_service, step_that
+
+WIPE, DEVICES, RUNS, TARGET = 2, 8, 5, 5
+
+
+def seconds_to_open(placement: Placement, providers: dict[str, str]) -> float:
+    """From the deletion of stopped guests, which is the worst case, because no hook tells of it."""
+    tenants = [str(uuid.uuid4()) for _ in providers]
+    for (address, provider), tenant in zip(providers.items(), tenants, strict=True):
+        wait_until(lambda address=address: ledger.read_entries()[address].offered, "it to open")  # type: ignore[misc]
+        placement.claim(provider, tenant)
+        with ledger.transaction() as entries:
+            entries.save(entries.entries()[address].given_to(tenant, "by the benchmark", paths.boot_id()))
+    paths.wake_service()
+    time.sleep(1 + 2 * random.random())
+    begun = time.perf_counter()
+    for tenant in tenants:
+        placement.release(tenant)
+    for provider in providers.values():
+        while placement.get(provider, "inventories")["PGPU"]["reserved"]:
+            time.sleep(0.05)
+    return time.perf_counter() - begun
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patches:
+        directory = Path(name)
+        with run_placement(directory) as placement:
+            host, providers = imitate_host(directory / "host", patches), {}
+            patches.setattr(service, "EAGER_SPELL", 0)
+            patches.setattr("logging.basicConfig", lambda **options: None)
+            host.write(paths.CREDENTIAL, json.dumps({**resolve(cloud(placement, GATE)), "ca": None}))
+            for address in (f"0000:{bus:02x}:00.0" for bus in range(1, DEVICES + 1)):
+                host.add(address)
+                spec = {"address": address, "resource_class": "PGPU", "one_time_use": "true"}
+                providers[address] = placement.adopt("gpu01", spec)
+            host.ask("enrolled", *providers, steps=[step_that(directory / "wipe", f"sleep {WIPE}")])
+            with running_service(host):
+                one = max(seconds_to_open(placement, dict([next(iter(providers.items()))])) for _ in range(RUNS))
+                every = max(seconds_to_open(placement, providers) for _ in range(RUNS))
+    print(f"from losing the allocation to open, with a wipe of {WIPE} s; the worst of {RUNS}")
+    print(f"one device: its wipe and {one - WIPE:.1f} s (target: at most {TARGET} s)")
+    print(f"{DEVICES} at once: one wipe and {every - WIPE:.1f} s, which is {every / one:.1f} times as long as one")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""The service's own processes."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub import metrics, service
+from ansible_collections.acme.accel.plugins.module_utils.waiting import wait_for
+from tests.support.host import CARD, OTHER_CARD
+from tests.support.service import running_service, step_that
+
+PATIENCE = 40
+
+
+@pytest.fixture
+def enrol(host, tmp_path, monkeypatch):
+    monkeypatch.setattr(service, "TICK", 0.02)
+    monkeypatch.setattr(service, "RESTART_PAUSE", 0)
+
+    def with_step(address, body):
+        host.add(address)
+        host.ask("enrolled", address, owner="libvirt", steps=[step_that(tmp_path / address, f"cd {tmp_path}; {body}")])
+
+    return with_step
+
+
+def opens(host, address=CARD):
+    return wait_for(lambda: host.entry(address).offered, PATIENCE)
+
+
+def test_devices_scrub_side_by_side(host, enrol, tmp_path):
+    enrol(CARD, "touch first; until [ -e second ]; do sleep 0.1; done")
+    enrol(OTHER_CARD, "touch second; until [ -e first ]; do sleep 0.1; done")
+    with running_service(host, tmp_path):
+        assert (opens(host), opens(host, OTHER_CARD)) == (True, True)
+        file = tmp_path / metrics.FILE
+        assert wait_for(lambda: file.exists() and file.read_text().count('state="clean"} 1') == 2, PATIENCE)
+
+
+def test_what_a_killed_worker_had_started_is_ended_before_the_next_scrub(host, enrol, tmp_path):
+    enrol(CARD, "[ -e pids ] || { sleep 50 & echo $PPID $! > new; mv new pids; wait; }")
+    with running_service(host):
+        assert wait_for((tmp_path / "pids").exists, PATIENCE)
+        worker, straggler = map(int, (tmp_path / "pids").read_text().split())
+        os.kill(worker, signal.SIGKILL)
+        assert opens(host)
+        stat = Path(f"/proc/{straggler}/stat")
+        assert not stat.exists() or ") Z " in stat.read_text()
+
+
+def test_an_upgrade_waits_for_a_long_scrub_and_the_other_devices_are_kept_meanwhile(host, enrol, tmp_path):
+    enrol(CARD, "touch begun; until [ -e go ]; do sleep 0.1; done")
+    enrol(OTHER_CARD, "true")
+    with running_service(host) as process:
+        try:
+            assert (opens(host, OTHER_CARD), wait_for((tmp_path / "begun").exists, PATIENCE)) == (True, True)
+            host.write(paths.UNIT, "new")
+            process.join(0.5)
+            host.ask("held", OTHER_CARD)
+            assert wait_for(lambda: not host.entry(OTHER_CARD).offered, 10)
+        finally:
+            (tmp_path / "go").touch()
+        process.join(PATIENCE)
+        assert (process.exitcode, host.entry().state) == (0, "clean")
