@@ -35,8 +35,8 @@ DEVICES = [
 ]
 SETTINGS = {
     "accel_devices": DEVICES,
-    "accel_bmc": "",
-    "accel_image": "",
+    "accel_bmc": None,
+    "accel_image": None,
     "accel_nested": [],
     "accel_metrics_dir": "/srv",
 }

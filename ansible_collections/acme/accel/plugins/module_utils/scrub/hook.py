@@ -49,7 +49,7 @@ def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> bool:
     """One transaction: a domain gets all of its devices or none, and of two domains only one wins."""
     boot_id = host.boot_id()
     with transaction() as ledger:
-        entries = {address: in_boot(entry, boot_id) for address, entry in ledger.entries().items()}
+        entries = {address: in_boot(entry, boot_id) for address, entry in ledger.entries(*wanted).items()}
         for address in wanted:
             if address not in entries:
                 raise AccelError(f"{address} is managed, but is not in the ledger", "Rebaseline it.")

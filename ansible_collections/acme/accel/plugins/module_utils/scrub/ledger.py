@@ -49,15 +49,17 @@ class Ledger:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self, *addresses: str) -> dict[str, Entry]:
+        """These, or all."""
         rows = self._database.execute("SELECT address, entry FROM devices ORDER BY address")
+        wanted = [(address, entry) for address, entry in rows if address in addresses or not addresses]
         try:
-            return {address: Entry(**json.loads(entry)) for address, entry in rows}
+            return {address: Entry(**json.loads(entry)) for address, entry in wanted}
         except (ValueError, TypeError) as error:
             raise LedgerError(error) from error
 
     def save(self, entry: Entry, certificate: dict[str, Any] | None = None) -> Entry:
-        old = self.entries().get(entry.address)
+        old = self.entries(entry.address).get(entry.address)
         if old and old.revision != entry.revision:
             raise StaleError("its record changed meanwhile", "Run again.")
         new = entry._replace(revision=entry.revision + 1)
