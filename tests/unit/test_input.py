@@ -12,7 +12,8 @@ from ansible_collections.acme.accel.plugins.module_utils.bmc.addresses import Bm
 from ansible_collections.acme.accel.plugins.module_utils.consent import Consent
 from ansible_collections.acme.accel.plugins.module_utils.declarations import resource_class
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci.identity import format_address, parse_address, parse_id
+from ansible_collections.acme.accel.plugins.module_utils.pci.identity import parse_address, parse_id
+from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import format_address
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from .identity import format_address
+from .sysfs import format_address
 
 # Each of these names the host's address under <source>. An <address> beside that is the guest's.
 _SOURCES = (

@@ -6,12 +6,9 @@ import re
 
 from ..errors import AccelError
 from ..values import text
+from .sysfs import format_address
 
 _ADDRESS = re.compile(r"(?:pci[@_])?(?:([0-9a-f]{1,8})[:_])?([0-9a-f]{1,2})[:_]([01]?[0-9a-f])[._]([0-7])")
-
-
-def format_address(domain: int, bus: int, slot: int, function: int) -> str:
-    return f"{domain:04x}:{bus:02x}:{slot:02x}.{function:x}"
 
 
 def parse_address(value: object) -> str:

@@ -12,6 +12,10 @@ _SERIAL_CAPABILITY = 3
 _PREFETCHABLE_MEMORY = 0x2200
 
 
+def format_address(domain: int, bus: int, slot: int, function: int) -> str:
+    return f"{domain:04x}:{bus:02x}:{slot:02x}.{function:x}"
+
+
 def read_text(path: Path) -> str | None:
     """Nearly every attribute is optional, and some exist but cannot be read."""
     try:

@@ -15,13 +15,16 @@ from ..pci.sysfs import read_text
 from . import host
 from .ledger import FORMAT
 
+# Collecting garbage, and tearing the interpreter down, would be a sixth of the hook's time.
 _RUNNER = """\
-import sys
+import gc, os, sys
 
+gc.disable()
 sys.path.insert(0, __file__.rpartition("/")[0])
 from acme_accel.scrub.cli import main
 
 main()
+os._exit(0)
 """
 _FORMAT_FILE = "ledger-format"
 
