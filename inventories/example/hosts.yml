@@ -39,15 +39,19 @@ accel_servers:
       ansible_host: gpu02.example.org
 
   vars:
-    # Entries of clouds.yaml. The first stays on the controller; the second is copied to each host.
+    # Entries of clouds.yaml. Each host gets a credential of its own, made from the second.
     accel_cloud: production
     accel_scrub_cloud: accel-gate
     accel_devices:
       # The name is also the Nova alias. Quote ids and addresses, or YAML makes numbers of them.
-      - name: fpga
-        match: {kind: fpga, address: ["0000:3b:00.0", "0000:5e:00.0"]}
-        count: 2
-        # Right only if all of the card's memory is in its BARs: see docs/scrub.md.
-        scrub: [bar]
-        # Accept a card with no option ROM to compare.
-        firmware: unchecked
+      # NVIDIA GPUs and drives have default steps: see docs/methods.md.
+      - name: h100
+        match: {kind: gpu, vendor: nvidia}
+        count: 8
+      # A drive's first scrub runs only with -e accel_erase=gpu01:drives.
+      - name: scratch
+        match: {kind: nvme, address: ["0000:3b:00.0", "0000:5e:00.0"]}
+      - name: u250
+        match: {vendor: xilinx, device_id: "5005"}
+        scrub:
+          - fpga: {image: /srv/bitstreams/scrub.xclbin, bars: [4]}
