@@ -256,6 +256,7 @@ TestAnyHistory.settings = settings(
     stateful_step_count=40,
     derandomize=True,
     deadline=None,
+    # Shrinking a failure would take minutes.
     phases=["generate"],
     report_multiple_bugs=False,
 )

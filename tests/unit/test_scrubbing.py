@@ -189,3 +189,16 @@ def test_without_nova_a_release_that_the_hook_could_not_record_is_made_up_for(ho
     host.define(ALICE, CARD)
     Keeper(CARD, None).look()
     assert card.zeroed
+
+
+def test_a_held_device_that_an_operator_works_on_is_not_reset_until_the_hold_ends(host, card):
+    keeper = Keeper(CARD, None)
+    keeper.look()
+    host.ask("held")
+    (host.device() / "enable").write_text("1")
+    keeper.glance()
+    keeper.look()
+    assert card.resets == 1
+    host.ask("unheld")
+    keeper.look()
+    assert card.resets == 2

@@ -189,13 +189,17 @@ class TestLoan:
         assert (after_a_look(host).state, function.driver) == ("quarantined", "vfio-pci")
 
     def test_a_device_that_libvirt_gave_to_the_host_is_taken_again_unless_the_host_uses_it(self, host, function):
-        host.ask("enrolled", owner="libvirt")
+        host.hold(ALICE)
+        host.ask("enrolled", owner="libvirt", check_firmware=False)
+        host.destroy(ALICE)
         host.set_driver(CARD, "amdgpu")
         host.add_child(CARD, "drm", "card1", node="/dev/dri/card1")
         host.open_node("/dev/dri/card1", "Xorg")
         assert ("is open in process" in after_a_look(host).waiting, function.driver) == (True, "amdgpu")
         host.let_go()
         assert (after_a_look(host).state, function.driver) == ("clean", "vfio-pci")
+        host.set_driver(CARD, "amdgpu")
+        assert (after_a_look(host).state, function.driver) == ("dirty", "amdgpu")
 
 
 class TestServiceVm:

@@ -34,7 +34,7 @@ def handle(name: str, operation: str, xml: bytes) -> None:
 
 def _doubt(entry: Entry) -> str | None:
     """What the ledger does not show yet."""
-    if entry.state == CLEAN and host.usage_mark(entry.address).exists():
+    if entry.state == CLEAN and not entry.held and host.usage_mark(entry.address).exists():
         return "has been opened since its scrub"
     return "is being rebaselined" if host.is_being_surveyed(entry.address) else None
 

@@ -85,7 +85,8 @@ class Keeper:
             mark = host.usage_mark(self._address)
             seen = lifecycle.after_looking_at_host(entry, identity, holders, mark.exists(), host.boot_id())
             entry = self._save(entry, seen)
-            mark.unlink(missing_ok=True)
+            if entry.state != CLEAN:
+                mark.unlink(missing_ok=True)
         except LedgerError:
             self._close_without_ledger()
             raise
@@ -160,7 +161,9 @@ class Keeper:
         if not self._function.responds:
             return self._save(entry, entry.becomes(QUARANTINED, "it has left the bus. Restart the host."))
         loan.take_back(self._function)
-        binding.retake(self._function)
+        # Not otherwise: an operator may have moved it, and be flashing it.
+        if entry.tenant and not entry.held:
+            binding.retake(self._function)
         if entry.needs_consent:
             raise AccelError(
                 "it is a drive that has never been scrubbed, and may hold data",
