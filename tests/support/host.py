@@ -143,7 +143,7 @@ class Host:
         (self.device(address) / "driver").unlink(missing_ok=True)
         if driver:
             (self.root / "sys/bus/pci/drivers" / driver).mkdir(parents=True, exist_ok=True)
-            (self.device(address) / "driver").symlink_to(f"../../drivers/{driver}")
+            (self.device(address) / "driver").symlink_to(self.root / "sys/bus/pci/drivers" / driver)
 
     def probe_as_the_kernel_does(self, monkeypatch, own_driver=None):
         def reprobe(function, override, write=drivers._reprobe):

@@ -17,12 +17,12 @@ from ansible_collections.acme.accel.plugins.module_utils.scrub import cuda_scrub
 from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
 from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import cuda
 from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.base import READ_BACK
-from tests.support import ptx
+from tests.support import libcuda, ptx
 from tests.support.host import CARD, OTHER_CARD, SECRET
 
 PROJECT = Path(__file__).parents[2]
 SCRIPT = Path(cuda_scrub.__file__)
-TOTAL = 4 << 20
+TOTAL = libcuda.TOTAL
 # What the imitation reserves, then the page of the kernels' own counter.
 FIRST_BLOCK, COVERED = 36 << 10, TOTAL - cuda_scrub.SMALLEST_BLOCK
 FIRMWARE = {"vbios": "96.00.74.00.01", "inforom": "G520.0200.00.05"}
@@ -30,11 +30,7 @@ FIRMWARE = {"vbios": "96.00.74.00.01", "inforom": "G520.0200.00.05"}
 
 @pytest.fixture(scope="module")
 def libraries(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("driver")
-    source = PROJECT / "tests/support/nvidia_driver.c"
-    subprocess.run(["gcc", "-shared", "-fPIC", "-O1", "-o", directory / "libcuda.so.1", source], check=True)
-    shutil.copy(directory / "libcuda.so.1", directory / "libnvidia-ml.so.1")
-    return directory
+    return libcuda.build(tmp_path_factory.mktemp("driver"))
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_check_mode_writes_nothing(host):
 @pytest.mark.parametrize(
     ("card", "steps", "message"),
     [
-        ({"ids": "10de:2330", "pci_class": "0302"}, [], "no known method"),
+        ({"ids": "10de:1db4", "pci_class": "0302"}, [], "cards before Turing"),
         ({"ids": "1234:1111", "pci_class": "0380"}, [], "no known method"),
         ({"ids": "10de:2330", "pci_class": "0302"}, ["bar"], "registers or a window"),
         ({"ids": "144d:a80a", "pci_class": "0108"}, ["bar"], "registers or a window"),

@@ -55,6 +55,13 @@ def test_it_loads_the_image_then_clears_the_named_bars(card):
     assert outcome.details == {"image_sha256": sha256, "image_id": str(SCRUB_ID), "bars": [2]}
 
 
+def test_a_declared_step_is_enrolled_and_certified(host, card):
+    host.ask("enrolled", steps=[{"fpga": {"image": str(card.image), "bars": [2]}}])
+    certificate = host.scrub()
+    assert (card.vfio.zeroed, certificate["steps"][0]["bars"]) == (True, [2])
+    assert "fpga_firmware" in certificate["firmware"]["evidence"]
+
+
 def test_a_survey_loads_nothing(card):
     assert survey(card).evidence["fpga_firmware"]
     assert card.loads == 0

@@ -9,9 +9,13 @@ from ansible_collections.acme.accel.plugins.module_utils.pci import bus
 from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import Function
 from ansible_collections.acme.accel.plugins.module_utils.pci.vfio import BusyError
 from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
+from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import nvidia
 from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.base import OWN_WORD
 from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.nvidia import Nvidia
-from tests.support.host import ALICE, CARD, OTHER_CARD
+from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
+from tests.support import libcuda
+from tests.support.host import ALICE, CARD, OTHER_CARD, SECRET
 
 TOOL = Path(__file__).parents[1] / "support/nvidia_gpu_tools.py"
 BRIDGE, AUDIO = "0000:00:01.0", "0000:01:00.1"
@@ -68,6 +72,8 @@ class Gpu:
 def gpu(host, monkeypatch):
     host.add(BRIDGE, "1000:c030", "0604", driver="pcieport")
     gpu = Gpu(host)
+    # Whatever this checkout's permissions are.
+    monkeypatch.setattr(nvidia, "unsafe_file", lambda path: None)
     gpu.plug(CARD)
     monkeypatch.setenv("GPU_STATE", str(gpu.file))
     monkeypatch.setattr(bus, "TIME_TO_RETURN", 0)
@@ -235,3 +241,24 @@ def test_it_objects_to_a_host_that_cannot_run_the_tool(gpu, host):
     assert "install NVIDIA's gpu-admin-tools" in Nvidia({"tool": str(host.root / "absent")}).objection(Function(CARD))
     host.write("sys/kernel/security/lockdown", "none [integrity] confidentiality")
     assert "lockdown" in METHOD.objection(Function(CARD))
+
+
+def test_by_default_an_h100_gets_both_steps_once_its_neighbour_is_free(host, gpu, monkeypatch, tmp_path):
+    monkeypatch.setattr(nvidia, "DEFAULT_TOOL", str(TOOL))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(libcuda.build(tmp_path)))
+    memory = host.write("memory", SECRET * (libcuda.TOTAL // len(SECRET)))
+    monkeypatch.setenv("GPU_MEMORY", str(memory))
+    host.probe_as_the_kernel_does(monkeypatch)
+    host.cards[CARD].rom = b""
+    host.ask("enrolled", owner="libvirt")
+    gpu.set(modes=USUAL | {"ecc": False}, dirty=True)
+    gpu.plug(AUDIO, "10de:22ba", "0403", driver="snd_hda_intel")
+    Keeper(CARD, None).look()
+    assert (host.entry().state, host.cards[CARD].resets, AUDIO in host.entry().waiting) == ("dirty", 0, True)
+
+    host.set_driver(AUDIO, "vfio-pci")
+    Keeper(CARD, None).look()
+    (certificate,) = report(1)[0]["certificates"]
+    steps = [(step["method"], step["verified"]) for step in certificate["steps"]]
+    assert steps == [("nvidia", OWN_WORD), ("cuda", "read back")]
+    assert (gpu["modes"], sorted(certificate["firmware"]["evidence"])) == (USUAL, ["inforom", "vbios"])

@@ -228,7 +228,7 @@ class TestServiceVm:
         enrol(self.reporting("96.00"))
         assert host.scrub()["firmware"] == {"result": "matched", "evidence": {"vbios": "96.00"}}
         given = (tmp_path / "given").read_text().splitlines()
-        assert f"vfio-pci,host={CARD},bus=port,rombar=0" in given
+        assert f"vfio-pci,host={CARD},bus=upstream,rombar=0" in given
         assert f"if=virtio,snapshot=on,file={tmp_path}/a,,readonly=off" in given
         assert (given[given.index("-nic") + 1], has_ended(tmp_path / "pid")) == ("none", True)
 

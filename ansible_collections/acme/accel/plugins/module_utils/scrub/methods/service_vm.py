@@ -70,9 +70,9 @@ class ServiceVm(Method):
             ("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny"),
             # The image is never written, so one tenant's leavings cannot reach the next scrub through it.
             ("-drive", f"if=virtio,snapshot=on,file={self.settings['image'].replace(',', ',,')}"),
-            ("-device", "pcie-root-port,id=port,chassis=1"),
+            ("-device", "pcie-root-port,id=upstream,chassis=1"),
             # Without its option ROM, which the tenant may have rewritten, and which could forge a verdict.
-            ("-device", f"vfio-pci,host={address},bus=port,rombar=0"),
+            ("-device", f"vfio-pci,host={address},bus=upstream,rombar=0"),
             ("-chardev", "file,id=console,path=/dev/stderr,append=on"),
             ("-serial", "chardev:console"),
             ("-serial", "stdio"),
