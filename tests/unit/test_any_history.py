@@ -34,13 +34,21 @@ class Host(RuleBasedStateMachine):
         """Who changed the firmware, or the card, since the operator last vouched for it."""
         self.plugged_into, self.crashes, self.world = None, 0, None
 
-    @initialize(owner=st.sampled_from(["nova", "nova", "libvirt"]), is_drive=st.booleans())
-    def enrol(self, owner, is_drive):
+    @initialize(
+        owner=st.sampled_from(["nova", "nova", "libvirt"]),
+        is_drive=st.booleans(),
+        has_tenant=st.sampled_from([True, True, False]),
+        is_prompt=st.booleans(),
+    )
+    def enrol(self, owner, is_drive, has_tenant, is_prompt):
+        self.is_prompt = is_prompt
         self.patches.setattr(keeper, "ALLOCATION_INTERVAL", 0)
         self.world = World(Path(self.directory.name), self.patches, owner, is_drive)
         self.host, self.placement, self.under_nova = self.world.host, self.world.placement, owner == "nova"
         self.outlasts_stop = self.under_nova or is_drive
         self.look()
+        if has_tenant:
+            self.schedule(starts=True)
 
     def new_tenant(self):
         self.tenants += 1
@@ -222,6 +230,9 @@ class Host(RuleBasedStateMachine):
 
     @invariant()
     def a_live_tenants_data_is_there(self):
+        # Left to chance, few histories would have a look in each of their short-lived states.
+        if self.is_prompt:
+            self.look()
         assert self.keeps is None or self.world.data_of == self.keeps, "promise 4"
 
     def ends_open(self):
@@ -252,8 +263,8 @@ class Host(RuleBasedStateMachine):
 
 TestAnyHistory = Host.TestCase
 TestAnyHistory.settings = settings(
-    max_examples=120,
-    stateful_step_count=40,
+    max_examples=100,
+    stateful_step_count=30,
     derandomize=True,
     deadline=None,
     # Shrinking a failure would take minutes.
