@@ -95,7 +95,7 @@ class Host(RuleBasedStateMachine):
         if self.try_to_start(self.tenant):
             self.state = RUNNING
         else:
-            assert self.keeps is None, "a tenant is refused its own device"
+            assert self.keeps != self.tenant, "a tenant is refused its own device"
             self.forget_tenant()
 
     @when(BUILDING)

@@ -268,6 +268,15 @@ class TestWhoseDataItIs:
         host.ask("scrubbed", may_erase=True)
         assert (after_a_look(host).state, stopped.holds_secret) == ("clean", False)
 
+    def test_without_nova_what_a_brief_hot_plug_wrote_waits_for_that_word_too(self, host, enrolled):
+        drive, keeper = enrolled(), Keeper(CARD, None)
+        keeper.look()
+        host.hold(ALICE)
+        keeper.glance()
+        drive.fill()
+        host.let_go()
+        assert (after_a_look(host).state, drive.holds_secret, bool(host.refusal(BOB))) == ("assigned", True, True)
+
     def test_a_tenants_drive_that_has_moved_is_not_enrolled_anew(self, host, stopped, monkeypatch):
         fit(host, monkeypatch, OTHER_CARD)
         with pytest.raises(AccelError, match=f"moved from {CARD}, with a tenant's data"):

@@ -102,7 +102,8 @@ def after_looking_at_host(entry: Entry, identity: str, holders: list[Holder], wa
         return entry.becomes(DIRTY, "it has left its slot, or VFIO")
     elif entry.state == CLEAN and was_used and not entry.held:
         # A hold puts this off, because a reset in the middle of a firmware update could ruin the card.
-        return entry.becomes(DIRTY, "something had it open for a moment")
+        needs_operators_word = entry.is_drive and entry.owner == LIBVIRT
+        return entry.becomes(ASSIGNED if needs_operators_word else DIRTY, "something had it open for a moment")
     elif entry.state == ASSIGNED and entry.ends_with_its_domain and entry.tenant is None:
         return entry.becomes(DIRTY, "the process that had it has let go")
     return entry
