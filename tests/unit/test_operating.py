@@ -184,3 +184,6 @@ def test_the_journal_has_what_the_hook_did_once_and_on_one_line(host, card, capl
         f"<6>{CARD} is assigned: its domain started (tenant {ALICE})",
         f"<3>{CARD} is quarantined: first <0>second (tenant {ALICE})",
     ]
+    paths.LEDGER.unlink()
+    host.ask("rebaselined", owner="libvirt")
+    assert follower.log_new_events()

@@ -73,3 +73,72 @@ releases:
           name: host_program
           namespace: null
     release_date: '2027-01-01'
+  0.2.0:
+    changes:
+      breaking_changes:
+        - protect role - to upgrade a cloud that has Keystone, set ``service_type
+          = placement`` in Placement's ``[keystone_authtoken]``, and give ``accel_scrub_cloud``
+          a password or an unrestricted application credential. Run ``acme.accel.protect``
+          on every host. Then change that password, or delete the application credential
+          that hosts had, because any of them may have kept a copy.
+        - protect role - when Nova makes a device's provider anew, the scrub service
+          can neither open nor close it until ``acme.accel.protect`` has run again.
+          The hook still refuses the device while it is dirty.
+        - scrub - after upgrading, run ``acme.accel.protect`` on a host before you
+          hold, retry or rebaseline there. The module refuses until then, because
+          the old hook could not read the ledger that it writes.
+      bugfixes:
+        - A device that is hot-plugged and unplugged between two of the service's
+          looks is scrubbed again.
+        - A device that libvirt gives back to a host driver, when a guest from before
+          its enrolment stops, returns to VFIO.
+        - During an upgrade, the service keeps looking after its other devices while
+          it waits for a scrub to end.
+        - 'With ``owner: libvirt``, a device whose release the hook could not record
+          no longer stays assigned.'
+        - bar - a small memory that repeats across its BAR no longer passes for all
+          of it.
+      major_changes:
+        - New playbook ``scrub``, which retries, holds and rebaselines the devices
+          of a fleet.
+        - New scrub methods ``nvme``, ``nvidia``, ``cuda``, ``fpga``, ``service_vm``
+          and ``command``. Each step takes settings.
+      minor_changes:
+        - Firmware evidence also covers NVMe slots, VBIOS and InfoROM versions, and
+          an FPGA's flash counter.
+        - The scrub service writes Prometheus metrics, and logs what the hook and
+          operators do.
+        - accel-scrub - new commands ``history``, ``retry``, ``hold``, ``unhold``
+          and ``rebaseline``, all with ``--json``.
+        - libvirt may run in a container. Its call of the hook is proven again whenever
+          it restarts.
+        - scrub - new options ``version``, ``erase``, ``server`` and ``skip_tenants``.
+        - scrub_info - also returns ``progress``, ``serial``, ``settings``, ``fixed``
+          and ``needs_consent``.
+      release_summary: GPUs, drives and FPGAs can be scrubbed, and so offered to tenants.
+        The ledger has format 2, and format 1 still opens.
+      security_fixes:
+        - protect role - each host gets an application credential of its own, which
+          can write only its own devices' inventories. Until now every host had a
+          copy of ``accel_scrub_cloud``, with which it could open any provider.
+    fragments:
+      - credential.yml
+      - scrub.yml
+    modules:
+      - description: Load a bitstream into FPGAs that are on their own driver
+        name: fpga_image
+        namespace: ''
+      - description: Make a host's own application credential for Placement
+        name: scrub_credential
+        namespace: ''
+    objects:
+      role:
+        - description: Scrub again, hold or rebaseline enrolled devices
+          name: scrub
+          namespace: null
+    plugins:
+      filter:
+        - description: Keep the devices that an operator has named
+          name: narrow_devices
+          namespace: null
+    release_date: '2027-01-01'

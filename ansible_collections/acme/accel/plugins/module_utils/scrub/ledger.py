@@ -83,7 +83,10 @@ class Ledger:
 
     def history_after(self, number: int | None) -> list[tuple[int, str, dict[str, Any]]]:
         """With None, only the last event."""
-        query = "SELECT * FROM history WHERE id > coalesce(?, (SELECT max(id) - 1 FROM history)) ORDER BY id"
+        (last,) = self._database.execute("SELECT coalesce(max(id), 0) FROM history").fetchone()
+        # A ledger that has been made anew counts from the start.
+        number = last - 1 if number is None else number if number <= last else 0
+        query = "SELECT * FROM history WHERE id > ? ORDER BY id"
         return [(row, address, json.loads(event)) for row, address, event in self._database.execute(query, (number,))]
 
 
