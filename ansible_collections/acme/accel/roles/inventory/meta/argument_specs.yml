@@ -9,7 +9,9 @@ argument_specs:
         description: The running servers that this run may restart, as a list or separated by commas. Globs are allowed.
         type: raw
       accel_erase:
-        description: The targets that this run may install when they do not answer, each as C(SERVER:os) or C(SERVER:CARD). C(SERVER:drives) allows the first scrub of its drives.
+        description:
+          - The targets that this run may install when they do not answer, each as C(SERVER:os) or C(SERVER:CARD).
+          - C(SERVER:drives) allows the first scrub of its drives.
         type: raw
       accel_reinstall:
         description: The targets that this run installs even though they answer, in the same form.
