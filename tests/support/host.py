@@ -279,6 +279,7 @@ def imitate_host(root, monkeypatch):
     monkeypatch.setattr(libvirt_daemon, "reload", lambda: fake.ran.append(("reload libvirt",)))
     monkeypatch.setattr(hook_probe, "RELOAD_PAUSE", 0)
     monkeypatch.setattr(hook, "SCRUB_WAIT", 0)
+    monkeypatch.setattr(hook, "VFIO_WAIT", 0)
     fake.restart_libvirt()
     return fake
 

@@ -1,6 +1,7 @@
 """Steps as people declare them, and the two methods that run someone else's program."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.pci import binding, loan
 from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import Function
-from ansible_collections.acme.accel.plugins.module_utils.scrub import steps, verdict
+from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, steps, verdict
 from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import service_vm
 from ansible_collections.acme.accel.plugins.module_utils.waiting import wait_for
@@ -187,6 +188,20 @@ class TestLoan:
         unended = loan.lent_to(function, "amdgpu")
         unended.__enter__()
         assert (after_a_look(host).state, function.driver) == ("quarantined", "vfio-pci")
+
+    def test_a_tenant_from_before_enrolment_finds_its_device_on_vfio_after_a_hard_reboot(
+        self, host, function, monkeypatch
+    ):
+        def unreachable():
+            raise AccelError("Placement is down", "Wait.")
+
+        host.hold(ALICE)
+        host.ask("enrolled")
+        host.stop(ALICE)
+        host.set_driver(CARD, "amdgpu")
+        monkeypatch.setattr(hook, "VFIO_WAIT", 60)
+        monkeypatch.setattr(time, "sleep", lambda seconds: Keeper(CARD, unreachable).look())
+        assert (host.refusal(ALICE), function.driver, host.cards[CARD].resets) == (None, "vfio-pci", 0)
 
     def test_a_device_that_libvirt_gave_to_the_host_is_taken_again_unless_the_host_uses_it(self, host, function):
         host.hold(ALICE)

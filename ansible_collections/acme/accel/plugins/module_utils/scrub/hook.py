@@ -12,7 +12,7 @@ from .lifecycle import ASSIGNED, CLEAN, DIRTY, LIBVIRT, SCRUBBING, Entry, in_boo
 
 PROBE_PREFIX = "acme-accel-probe-"
 PROBE_FILE = "probe"
-SCRUB_WAIT = 300
+SCRUB_WAIT, VFIO_WAIT = 300, 20
 
 
 def probe_answer(name: str) -> str:
@@ -65,6 +65,8 @@ def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> bool:
 
 def prepare(domain: Domain) -> None:
     wanted = sorted(domain.addresses & host.managed_addresses())
+    # In a hard reboot, the service may still be taking back what libvirt gave to the host a moment ago.
+    wait_for(lambda: all(Function(address).on_vfio for address in wanted), VFIO_WAIT)
     if wanted and not wait_for(lambda: _hand_over(domain, wanted, may_wait=True), SCRUB_WAIT):
         _hand_over(domain, wanted, may_wait=False)
 

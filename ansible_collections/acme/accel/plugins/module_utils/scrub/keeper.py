@@ -90,6 +90,10 @@ class Keeper:
         except LedgerError:
             self._close_without_ledger()
             raise
+        if entry.state == ASSIGNED and not holders:
+            # At once: the host should not have a tenant's data, and the tenant's next start needs it on VFIO.
+            with suppress(AccelError, OSError):
+                binding.retake(self._function)
         advance = self._advance_under_nova if entry.owner == NOVA else self._advance_alone
         return advance(entry, bool(holders))
 
