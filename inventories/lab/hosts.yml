@@ -28,5 +28,5 @@ accel_servers:
     accel_scrub_cloud: "{{ lab.scrub_cloud }}"
     accel_devices:
       - name: memory
-        match: {vendor_id: 1af4, device_id: "1110"}
+        match: {vendor_id: 1af4, device_id: "1110", address: ["01:00.0", "02:00.0"]}
         count: 2

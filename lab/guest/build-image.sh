@@ -41,16 +41,19 @@ chroot "$tree" systemctl --quiet mask systemd-networkd-wait-online apt-daily.tim
 chroot "$tree" systemctl --quiet disable libvirtd.service
 chroot "$tree" systemctl --quiet enable libvirtd.socket virtlogd.socket virtlockd.socket
 
+install -m 644 "$(dirname "$0")/sitecustomize.py" "$tree/etc/python3.11/sitecustomize.py"
+mkdir "$tree/var/cache/zip-bytecode"
+
 # Debian's kernel has the IOMMU on by default, so a role that did nothing would pass. Turn it off,
 # from a drop-in that overrides the main file, as a cloud image's does.
-arguments='console=ttyS0 mitigations=off apparmor=0 fsck.mode=skip modprobe.blacklist=bochs'
+# With norandmaps, the emulator translates a shared library once, not for every process.
+arguments='console=ttyS0 mitigations=off norandmaps apparmor=0 fsck.mode=skip modprobe.blacklist=bochs'
 mkdir -p "$tree/etc/default/grub.d" "$tree/boot/grub"
 printf '%s\n' GRUB_TIMEOUT=0 GRUB_TERMINAL=console GRUB_DISABLE_RECOVERY=true "GRUB_CMDLINE_LINUX='$arguments'" \
   > "$tree/etc/default/grub"
 echo "GRUB_CMDLINE_LINUX_DEFAULT='quiet intel_iommu=off'" > "$tree/etc/default/grub.d/50-image.cfg"
 kernel=$(cd "$tree/boot" && echo vmlinuz-*)
-printf '%s\n' 'smbios --type 11 --get-string 4 --set iommu' \
-  "linux /boot/$kernel root=/dev/vda1 ro $arguments quiet intel_iommu=\$iommu" \
+printf '%s\n' "linux /boot/$kernel root=/dev/vda1 ro $arguments quiet intel_iommu=off" \
   "initrd /boot/initrd.img-${kernel#vmlinuz-}" boot > "$tree/boot/grub/grub.cfg"
 
 # What grub-install does, without a loop device: one partition, and GRUB in the gap before it.

@@ -16,7 +16,8 @@ def ensure_image() -> Path:
     """Return the directory that holds the disk and its SSH key."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "acme-accel"
     cache.mkdir(parents=True, exist_ok=True)
-    image = cache / f"guest-{hashlib.sha256(RECIPE.read_bytes()).hexdigest()[:12]}"
+    inputs = RECIPE.read_bytes() + RECIPE.with_name("sitecustomize.py").read_bytes()
+    image = cache / f"guest-{hashlib.sha256(inputs).hexdigest()[:12]}"
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not image.exists():

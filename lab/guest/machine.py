@@ -32,7 +32,6 @@ class Guest:
         # The lab's own way in. The port in the inventory opens only once the guest is ready.
         self.shell = Shell(image, free_port())
         self.is_ready = False
-        self.iommu = "off"
         self._image = image
         self._placement_url = placement_url
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -44,7 +43,7 @@ class Guest:
         qemu.make_disk(self.directory, self._image)
 
     def start(self) -> None:
-        command = qemu.command(self.directory, self.shell.port, self.iommu)
+        command = qemu.command(self.directory, self.shell.port)
         with self._lock:
             machine = spawn(command, self.directory / "qemu.log", cwd=self.directory)
             self._processes = [machine]

@@ -7,6 +7,9 @@ from pathlib import Path
 
 MEMORY_MIB = 4
 ACCELERATORS = ["0000:01:00.0", "0000:02:00.0"]
+# Of the same kind, and not in the lab's inventory.
+SPARE_ACCELERATOR = "0000:07:00.0"
+_PORTS = {address: int(address[5:7]) for address in (*ACCELERATORS, SPARE_ACCELERATOR)}
 DRIVE = "0000:03:00.0"
 GPU_WITHOUT_ROM = "0000:04:00.0"
 SRIOV_DRIVE = "0000:05:00.0"
@@ -19,7 +22,7 @@ OPTION_ROM = Path("/usr/share/seabios/vgabios-bochs-display.bin")
 
 
 def memory_file(directory: Path, address: str) -> Path:
-    return directory / f"accelerator{ACCELERATORS.index(address)}.memory"
+    return directory / f"accelerator{list(_PORTS).index(address)}.memory"
 
 
 def is_zeroed(directory: Path, address: str) -> bool:
@@ -36,7 +39,7 @@ def namespace_files(directory: Path) -> list[Path]:
 
 
 def make_devices(directory: Path) -> None:
-    for address in ACCELERATORS:
+    for address in _PORTS:
         # Nobody knows what a card holds when it arrives.
         memory_file(directory, address).write_bytes(b"left by someone\n" * (MEMORY_MIB << 16))
         shutil.copyfile(OPTION_ROM, rom_file(directory, address))
@@ -51,8 +54,8 @@ def make_disk(directory: Path, image: Path) -> None:
     subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2", *backing, directory / "disk.qcow2"], check=True)
 
 
-def command(directory: Path, ssh_port: int, iommu: str) -> list[str]:
-    """To be run in `directory`. The image's first boot menu reads `iommu`, "on" or "off", from the firmware."""
+def command(directory: Path, ssh_port: int) -> list[str]:
+    """To be run in `directory`."""
     kvm = os.environ.get("ACCEL_LAB_KVM") == "1"
     options = [
         ("-accel", "kvm" if kvm else "tcg,thread=multi"),
@@ -60,7 +63,6 @@ def command(directory: Path, ssh_port: int, iommu: str) -> list[str]:
         ("-machine", "q35,kernel-irqchip=split"),
         ("-smp", "2"),
         ("-m", "2048"),
-        ("-smbios", f"type=11,value={iommu}"),
         ("-display", "none"),
         ("-serial", "file:console.log"),
         ("-monitor", "unix:monitor.sock,server=on,wait=off"),
@@ -72,7 +74,7 @@ def command(directory: Path, ssh_port: int, iommu: str) -> list[str]:
         ("-device", "virtio-net-pci,netdev=net,addr=3,romfile="),
         ("-device", "virtio-rng-pci,addr=4"),
         # A root port for each device gives it an IOMMU group and a bus reset of its own.
-        *(("-device", f"pcie-root-port,id=port{n},chassis={n},addr={0x10 + n:#x}") for n in range(1, 7)),
+        *(("-device", f"pcie-root-port,id=port{n},chassis={n},addr={0x10 + n:#x}") for n in range(1, 8)),
         ("-drive", "if=none,id=nvme,file=nvme.raw,format=raw"),
         ("-device", "nvme,serial=LAB0,drive=nvme,bus=port3"),
         ("-device", "nvme-subsys,id=shared"),
@@ -84,7 +86,7 @@ def command(directory: Path, ssh_port: int, iommu: str) -> list[str]:
         ("-device", "nvme-ns,drive=namespace2,bus=for-tenants,nsid=2,detached=true"),
         ("-device", "bochs-display,bus=port4,romfile="),
     ]
-    for n, address in enumerate(ACCELERATORS, start=1):
+    for address, n in _PORTS.items():
         memory, rom = memory_file(directory, address).name, rom_file(directory, address).name
         options += [
             ("-object", f"memory-backend-file,id=memory{n},mem-path={memory},size={MEMORY_MIB}M,share=on"),

@@ -2,54 +2,24 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
 from lab import story
-from lab.environment import INVENTORY, run_lab
 from lab.guest import qemu
 from lab.placement import GATE
-from lab.playbooks import ansible_environment
 from lab.processes import wait_until
 from lab.redfish.bluefield import BUNDLE_VERSION
 from lab.story import DEVICE, SECRET
+from tests.support.guest import WITH_SHARED, module
 
 pytestmark = pytest.mark.xdist_group("guest")
 
 SECOND = qemu.ACCELERATORS[1]
 ZEROS = [bytes(16)] * 2
-DEVICES = [
-    {"name": "memory", "match": {"vendor_id": "1af4", "device_id": "1110"}, "count": 2},
-    {"name": "slice", "match": {"address": qemu.SRIOV_DRIVE}, "virtual_functions": {"count": 2}, "scrub": "vendor"},
-]
-WITH_SHARED = ("-e", json.dumps({"accel_devices": DEVICES}))
 VFS = ["0000:05:00.1", "0000:05:00.2"]
 PROGRAM = "/usr/local/sbin/accel-scrub"
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with run_lab(tmp_path_factory.mktemp("lab")) as lab:
-        yield lab, *story.first_run(lab, "-vvv", "--diff", *WITH_SHARED)
-
-
-@pytest.fixture
-def lab(site):
-    return site[0]
-
-
-def module(lab, name, **options):
-    command = [Path(sys.executable).with_name("ansible"), "-i", INVENTORY, "gpu01", "-m", f"acme.accel.{name}"]
-    subprocess.run(
-        [*command, "-a", json.dumps(options), "--tree", lab.directory / "results"],
-        env=ansible_environment(lab.directory),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
-    return json.loads((lab.directory / "results/gpu01").read_text())
 
 
 def status(lab, address=DEVICE):

@@ -1,20 +1,20 @@
-"""Scrubbing on a host that already has a tenant, and what goes wrong there. The tests share a guest, in order."""
+"""New kinds of device on a host that has a tenant, and what goes wrong there. These follow the main job, in order."""
 
 import json
 
 import pytest
 
 from lab import story
-from lab.environment import run_lab
 from lab.guest import qemu
 from lab.guest.nova_standin import instance_uuid
+from lab.guest.qemu import SPARE_ACCELERATOR as SPARE
 from lab.guest.qemu import TENANT_DRIVE as DRIVE
 from lab.processes import wait_until
 from lab.story import DEVICE, SECRET
+from tests.support.guest import module
 
-pytestmark = pytest.mark.xdist_group("guest of the scrub")
+pytestmark = pytest.mark.xdist_group("guest")
 
-SECOND = qemu.ACCELERATORS[1]
 IMAGE = "/srv/scrub,1.img"
 # A step that can be held up, and that leaves memory decoding off for the next.
 GATE = b"""#!/bin/sh
@@ -23,12 +23,13 @@ wait
 setpci -s "$1" COMMAND=0:2
 echo '{"scrubbed": true, "verified": "read back"}'
 """
+GATED = [{"command": {"program": "/srv/gate"}}, "bar"]
 DEVICES = [
-    {"name": "memory", "match": {"address": DEVICE}, "scrub": [{"command": {"program": "/srv/gate"}}, "bar"]},
+    {"name": "memory", "match": {"address": DEVICE}, "scrub": GATED},
     {"name": "drive", "match": {"address": DRIVE}},
     {
         "name": "local",
-        "match": {"address": SECOND},
+        "match": {"address": SPARE},
         "owner": "libvirt",
         "scrub": [{"service_vm": {"image": IMAGE, "memory_mib": 32}}],
     },
@@ -43,31 +44,24 @@ SETTINGS = {
 VOLUMES = ["/etc/libvirt/hooks", "/usr/local/lib/acme-accel", "/etc/acme-accel/managed", "/var/lib/acme-accel"]
 
 
-def power_on(lab):
-    lab.guest.start()
-    wait_until(lambda: lab.guest.is_ready, "the boot", timeout=600)
-
-
 def playbook(lab, name, **variables):
     return lab.playbook(name, "-e", json.dumps({**SETTINGS, **variables}))
 
 
-@pytest.fixture(scope="module")
-def first_run(tmp_path_factory):
-    with run_lab(tmp_path_factory.mktemp("lab")) as lab:
-        lab.guest.iommu = "on"
-        power_on(lab)
-        shell = lab.guest.shell
-        shell.write("/etc/libvirt/hooks/qemu", b'#!/bin/sh\necho "$1 $2" >> /run/own-hook.log\n', "755")
-        shell.write("/srv/gate", GATE, "755")
-        shell.write(IMAGE, lab.guest.assemble("service_vm", 0x7C00))
-        shell.start_tenant("force", "old", "--address", SECOND, "--secret", SECRET.decode())
-        yield lab, playbook(lab, "site")
-
-
-@pytest.fixture
-def lab(first_run):
-    return first_run[0]
+@pytest.fixture(scope="module", autouse=True)
+def run_with_new_devices(site):
+    lab = site[0]
+    shell = lab.guest.shell
+    shell.write("/etc/libvirt/hooks/qemu", b'#!/bin/sh\necho "$1 $2" >> /run/own-hook.log\n', "755")
+    shell.write("/srv/gate", GATE, "755")
+    shell.write(IMAGE, lab.guest.assemble("service_vm", 0x7C00))
+    shell.run("nova delete e")
+    shell.start_tenant("force", "old", "--address", SPARE, "--secret", SECRET.decode())
+    story.await_offered(lab, DEVICE)
+    assert module(lab, "scrub", devices=[{"address": DEVICE, "scrub": GATED}], state="rebaselined", wait=False)[
+        "changed"
+    ]
+    return playbook(lab, "site")
 
 
 @pytest.fixture
@@ -117,27 +111,29 @@ def use_and_leave(lab, tenant):
     lab.placement.release(instance_uuid(tenant))
 
 
-def test_without_consent_the_run_does_what_is_safe_and_leaves_the_drive(first_run):
-    lab, run = first_run
+def test_without_consent_the_run_does_what_is_safe_and_leaves_the_drive(lab, run_with_new_devices):
+    run = run_with_new_devices
     assert (run.status, "run again with -e accel_erase=gpu01:drives" in run.output) == (2, True), run.output[-2000:]
     assert (on_drive(lab), story.is_offered(lab, DRIVE)) == (b"left by someone\n", False)
     assert story.is_offered(lab, DEVICE)
 
 
 def test_memory_is_scrubbed_although_its_decoding_was_left_off(lab):
+    use_and_leave(lab, "z")
+    story.await_offered(lab, DEVICE)
     assert qemu.is_zeroed(lab.directory, DEVICE)
 
 
 def test_the_tenant_that_was_there_keeps_its_device_and_the_hosts_own_hook_still_runs(lab, sh):
-    assert (device(lab, SECOND)["tenant"], holds_secret(lab, SECOND)) == (instance_uuid("old"), True)
+    assert (device(lab, SPARE)["tenant"], holds_secret(lab, SPARE)) == (instance_uuid("old"), True)
     assert sh("virsh domstate old") == "running"
-    assert "acme-accel-probe" in sh("cat /run/own-hook.log")
+    assert "old prepare" in sh("cat /run/own-hook.log")
 
 
 def test_with_consent_the_drive_is_erased_with_its_detached_namespace_and_no_host_driver_sees_it(lab, sh):
     sh("dmesg --clear")
     run = playbook(lab, "scrub", accel_erase="gpu*:drives")
-    assert (run.status, f"{SECOND} has a tenant" in run.output) == (0, True), run.output[-2000:]
+    assert (run.status, f"{SPARE} has a tenant" in run.output) == (0, True), run.output[-2000:]
     assert (on_drive(lab), story.is_offered(lab, DRIVE)) == (bytes(16), True)
     (certificate,) = device(lab, DRIVE)["certificates"]
     (step,) = certificate["steps"]
@@ -148,19 +144,19 @@ def test_with_consent_the_drive_is_erased_with_its_detached_namespace_and_no_hos
 
 def test_a_service_vm_scrubs_once_that_tenant_has_gone_and_reports_the_firmware(lab, sh):
     sh("virsh destroy old")
-    await_state(lab, SECOND, "quarantined")
-    assert (qemu.is_zeroed(lab.directory, SECOND), story.driver_of(lab, SECOND)) == (True, "vfio-pci")
-    assert "no firmware baseline" in device(lab, SECOND)["reason"]
-    (after,) = json.loads(sh(f"accel-scrub rebaseline {SECOND} --version REV1 --wait --json"))["devices"]
+    await_state(lab, SPARE, "quarantined")
+    assert (qemu.is_zeroed(lab.directory, SPARE), story.driver_of(lab, SPARE)) == (True, "vfio-pci")
+    assert "no firmware baseline" in device(lab, SPARE)["reason"]
+    (after,) = json.loads(sh(f"accel-scrub rebaseline {SPARE} --version REV1 --wait --json"))["devices"]
     assert (after["open"], after["certificates"][0]["firmware"]["evidence"]["version"]) == (True, "rev1")
 
 
 def test_of_two_starts_at_once_one_gets_the_device(lab, sh):
-    starts = (f"nova force {name} --address {SECOND} --secret {SECRET.decode()} 2>&1 &" for name in ("one", "two"))
+    starts = (f"nova force {name} --address {SPARE} --secret {SECRET.decode()} 2>&1 &" for name in ("one", "two"))
     assert sh(f"{' '.join(starts)} wait").count("has not been scrubbed since its last tenant") == 1
     (winner,) = sh("virsh list --uuid").split()
-    wait_until(lambda: holds_secret(lab, SECOND), "the winner to write")
-    assert device(lab, SECOND)["tenant"] == winner
+    wait_until(lambda: holds_secret(lab, SPARE), "the winner to write")
+    assert device(lab, SPARE)["tenant"] == winner
 
 
 def test_a_service_vm_that_says_nothing_has_failed(lab, sh):
@@ -169,9 +165,9 @@ def test_a_service_vm_that_says_nothing_has_failed(lab, sh):
         IMAGE, (b"\xb0\x06\xba\xf9\x0c\xee\xf4".ljust(510, b"\0") + b"\x55\xaa").ljust(1 << 20, b"\0")
     )
     sh("virsh destroy $(virsh list --uuid)")
-    await_state(lab, SECOND, "quarantined")
-    assert "gave no verdict" in device(lab, SECOND)["reason"]
-    assert f"{SECOND} is quarantined" in sh("journalctl -q -u accel-scrub -p err -o cat")
+    await_state(lab, SPARE, "quarantined")
+    assert "gave no verdict" in device(lab, SPARE)["reason"]
+    assert f"{SPARE} is quarantined" in sh("journalctl -q -u accel-scrub -p err -o cat")
 
 
 def test_a_scrub_that_is_killed_hands_nothing_over_and_leaves_nothing_running(lab, sh):
@@ -195,7 +191,8 @@ def test_a_power_cut_in_mid_scrub_opens_nothing_dirty_and_a_stopped_tenant_keeps
     lab.guest.stop()
     assert holds_secret(lab, DEVICE)
     with story.watch(lab, [DEVICE]) as states:
-        power_on(lab)
+        lab.guest.start()
+        wait_until(lambda: lab.guest.is_ready, "the boot", timeout=600)
         story.await_offered(lab, DEVICE)
     assert states[DEVICE] == ["closed", "open, zeroed"]
     assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("keeper"))
@@ -219,9 +216,8 @@ def test_a_corrupt_ledger_closes_everything_and_a_rebaseline_leaves_the_tenant_i
     wait_until(lambda: not story.is_offered(lab, DEVICE), "the provider to close")
     await_metric(lab, "accel_scrub_ledger_readable 0")
     sh("mv /var/lib/acme-accel/ledger.db /root")
-    variables = {"accel_scrub_devices": "memory,drive", "accel_erase": "gpu01:drives"}
-    run = playbook(lab, "scrub", accel_scrub_state="rebaselined", **variables)
-    assert (run.status, story.is_offered(lab, DEVICE)) == (0, True), run.output[-2000:]
+    options = {"state": "rebaselined", "hypervisor": "gpu01", "erase": ["gpu01:drives"]}
+    assert module(lab, "scrub", devices=[DEVICE, DRIVE], **options)["devices"][0]["open"]
     assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("keeper"))
 
 

@@ -1,0 +1,39 @@
+"""The whole lab after its first run, which all of tests/guest shares, in the order of its files."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from lab import story
+from lab.environment import INVENTORY, run_lab
+from lab.guest import qemu
+from lab.playbooks import ansible_environment
+
+MEMORY = {"name": "memory", "match": {"vendor_id": "1af4", "address": qemu.ACCELERATORS}, "count": 2}
+SLICE = {"name": "slice", "match": {"address": qemu.SRIOV_DRIVE}, "virtual_functions": {"count": 2}, "scrub": "vendor"}
+WITH_SHARED = ("-e", json.dumps({"accel_devices": [MEMORY, SLICE]}))
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    with run_lab(tmp_path_factory.mktemp("lab")) as lab:
+        yield lab, *story.first_run(lab, "-vvv", "--diff", *WITH_SHARED)
+
+
+@pytest.fixture
+def lab(site):
+    return site[0]
+
+
+def module(lab, name, **options):
+    command = [Path(sys.executable).with_name("ansible"), "-i", INVENTORY, "gpu01", "-m", f"acme.accel.{name}"]
+    subprocess.run(
+        [*command, "-a", json.dumps(options), "--tree", lab.directory / "results"],
+        env=ansible_environment(lab.directory),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    return json.loads((lab.directory / "results/gpu01").read_text())
