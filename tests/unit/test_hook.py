@@ -11,6 +11,7 @@ from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, ledg
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
 from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
+from tests.support.drives import BLOCK, fit
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, domain_xml
 
 PROJECT = Path(__file__).parents[2]
@@ -119,6 +120,23 @@ def test_a_ledger_of_format_1_keeps_its_format_until_it_is_written_and_then_goes
     (after,) = report(records=10)
     assert (after["state"], card.zeroed, format_number()) == ("clean", True, 2)
     assert (after["certificates"][1:], after["history"][3:]) == (before["certificates"], before["history"])
+
+
+def test_a_ledger_of_format_2_opens_whole_and_its_drive_goes_on(host, monkeypatch):
+    drive = fit(host, monkeypatch, sanitize=BLOCK, sizes=(256, 512))
+    paths.LEDGER.parent.mkdir(parents=True)
+    paths.mark_managed(CARD, None)
+    with closing(sqlite3.connect(paths.LEDGER)) as database:
+        database.executescript(Path(__file__).with_name("ledger-format-2.sql").read_text())
+    rented, new = report(records=10)
+    assert (rented["tenant"], rented["settings"], len(rented["history"])) == (ALICE, [{"timeout": 600}], 4)
+    assert (new["needs_consent"], new["serial"]) == (True, "Simulated S2")
+    Keeper(CARD, None).look()
+    assert drive.holds_secret
+    host.ask("scrubbed", may_erase=True)
+    Keeper(CARD, None).look()
+    after, _ = report(records=10)
+    assert (after["state"], drive.holds_secret, after["certificates"][1:]) == ("clean", False, rented["certificates"])
 
 
 @pytest.mark.parametrize(
