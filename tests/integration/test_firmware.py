@@ -1,7 +1,10 @@
+import time
 import tracemalloc
+from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils.bmc import transport
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from tests.support.services import call, in_production
 
@@ -40,6 +43,13 @@ def test_a_gigabyte_is_uploaded_in_flat_memory(machine, tmp_path):
     finally:
         tracemalloc.stop()
     assert peak < 32 << 20
+
+
+def test_an_upload_may_take_longer_than_the_bmcs_timeout(machine, tmp_path, monkeypatch):
+    (tmp_path / "update.pkg").write_bytes(b"CPLD-9.0.pkg")
+    an_hour_for_each_upload = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * sent(machine))
+    monkeypatch.setattr(transport, "time", an_hour_for_each_upload)
+    assert (update(machine, src=str(tmp_path / "update.pkg"))["version"], sent(machine)) == ("9.0", 1)
 
 
 def test_the_bmcs_own_firmware_needs_its_restart_but_no_consent(machine):

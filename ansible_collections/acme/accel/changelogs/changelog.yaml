@@ -96,6 +96,7 @@ releases:
           it waits for a scrub to end.
         - 'With ``owner: libvirt``, a device whose release the hook could not record
           no longer stays assigned.'
+        - bmc_firmware - an upload with ``src`` no longer fails when it takes longer than ``timeout``.
         - bar - a small memory that repeats across its BAR no longer passes for all
           of it.
       major_changes:
@@ -141,4 +142,4 @@ releases:
         - description: Keep the devices that an operator has named
           name: narrow_devices
           namespace: null
-    release_date: '2027-01-01'
+    release_date: '2027-01-02'

@@ -36,8 +36,9 @@ class OneOrigin(HTTPAdapter):
                 f"the BMC at {self._origin} points to {request.url}, and credentials go to no other address",
                 "If that is the BMC's true address, use it instead.",
             )
-        deadline = time.monotonic() + self._timeout
         response = super().send(request, *args, **kwargs)
+        # Counted from the answer's start: an upload before it has a longer limit of its own.
+        deadline = time.monotonic() + self._timeout
         # sushy asks the BMC to close each connection, and a BMC may do so without saying it. So reuse none.
         with closing(self), response:
             response._content = self._read(response, deadline)
