@@ -4,8 +4,10 @@ COLLECTION := ansible_collections/acme/accel
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)
 
-.PHONY: help setup system-packages demo lab-up lab-down lint check test guards bench
+.PHONY: help setup system-packages guest-image demo lab-up lab-down lint check test guards bench
+ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
+endif
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
@@ -21,6 +23,10 @@ setup: .venv/ready ## Build .venv, with the collection importable from it
 
 system-packages:
 	@tools/install-system-packages.sh
+
+# On the standard library alone, so that it need not wait for .venv.
+guest-image:
+	@$(PYTHON) -m lab.guest.image
 
 demo: system-packages setup ## Take a powered-off server to a scrubbed, schedulable device
 	@.venv/bin/python -m lab demo
@@ -42,7 +48,8 @@ lint: setup
 check: lint ## Lint, types and unit tests
 	.venv/bin/pytest -q tests/unit
 
-test: system-packages lint ## Those, and every test against the lab
+test: system-packages ## Those, and every test against the lab
+	@$(MAKE) --no-print-directory --jobs 2 SIDE_BY_SIDE=1 lint guest-image
 	.venv/bin/pytest -q --numprocesses 2 --dist loadgroup --durations 5
 
 guards: system-packages setup ## Take out each safety guard in turn, and expect its test to fail

@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from lab.errors import LabError
@@ -38,3 +39,10 @@ def _build(image: Path) -> None:
     if result.returncode:
         raise LabError(f"The guest image did not build. See {log}.")
     partial.rename(image)
+
+
+if __name__ == "__main__":
+    try:
+        ensure_image()
+    except LabError as error:
+        sys.exit(str(error))

@@ -30,7 +30,7 @@ class Guest:
         self.directory = directory
         self.ssh_port = free_port()
         # The lab's own way in. The port in the inventory opens only once the guest is ready.
-        self.shell = Shell(image, free_port())
+        self.shell = Shell(image, free_port(), directory)
         self.is_ready = False
         self._image = image
         self._placement_url = placement_url
@@ -75,14 +75,14 @@ class Guest:
         """Make Placement's URL hold in the guest too, across its reboots."""
         endpoint = urllib.parse.urlsplit(self._placement_url).netloc
         options = ["-oExitOnForwardFailure=yes", "-oConnectTimeout=5", "-oServerAliveInterval=5"]
-        command = self.shell.command("-N", *options, f"-R{endpoint}:{endpoint}")
+        command = self.shell.command("-N", "-M", *options, f"-R{endpoint}:{endpoint}")
 
         def keep_open() -> None:
             while True:
                 with self._lock:
                     if machine not in self._processes:
                         return
-                    tunnel = spawn(command, self.directory / "tunnel.log")
+                    tunnel = spawn(command, self.directory / "tunnel.log", cwd=self.directory)
                     self._processes = [machine, tunnel]
                 tunnel.wait()
                 time.sleep(1)

@@ -13,6 +13,8 @@ from lab.processes import wait_until
 class Shell:
     image: Path
     port: int
+    directory: Path
+    """Where `command` must run: a socket's full path could be too long."""
 
     def options(self) -> list[str]:
         settings = {
@@ -26,11 +28,12 @@ class Shell:
         return ["-F", "none", *(f"-o{name}={value}" for name, value in settings.items())]
 
     def command(self, *options: str) -> list[str]:
-        return ["ssh", *self.options(), *options, "-p", str(self.port), "root@127.0.0.1"]
+        # An emulated login is slow, so this shares the tunnel's, when that is up.
+        return ["ssh", *self.options(), "-S", "ssh.sock", *options, "-p", str(self.port), "root@127.0.0.1"]
 
     def attempt(self, script: str, stdin: bytes = b"", connect_timeout: int = 60) -> subprocess.CompletedProcess[str]:
         command = [*self.command(f"-oConnectTimeout={connect_timeout}"), script]
-        done = subprocess.run(command, input=stdin, capture_output=True, timeout=600)
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=600, cwd=self.directory)
         return subprocess.CompletedProcess(script, done.returncode, done.stdout.decode(), done.stderr.decode())
 
     def run(self, script: str, stdin: bytes = b"") -> str:

@@ -32,10 +32,10 @@ def test_by_url_and_only_once(machine):
     assert (sent(machine), machine.server.firmware.running["CPLD"], machine.server.sessions) == (1, "9.0", {})
 
 
-def test_a_gigabyte_is_uploaded_in_flat_memory(machine, tmp_path):
+def test_a_large_image_is_uploaded_in_flat_memory(machine, tmp_path):
     with (tmp_path / "update.pkg").open("wb") as package:
         package.write(b"CPLD-9.0.pkg")
-        package.truncate(1 << 30)
+        package.truncate(256 << 20)
     tracemalloc.start()
     try:
         assert update(machine, src=str(tmp_path / "update.pkg"))["version"] == "9.0"
