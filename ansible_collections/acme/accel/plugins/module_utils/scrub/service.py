@@ -107,6 +107,9 @@ def serve(metrics_directory: Path | None) -> None:
     """
     journal.set_up()
     installed = {path: _changed_at(path) for path in (host.PROGRAM, host.UNIT)}
+    # Once here, so that the workers share keystoneauth instead of each loading it. They report any failure.
+    with suppress(Exception):
+        _connect(host.CREDENTIAL.read_text())
     workers, follower = _Workers(), journal.Follower()
     logged_at = measured_at = -float(METRICS_INTERVAL)
     while all(_changed_at(path) == then for path, then in installed.items()) or workers.are_scrubbing():
