@@ -29,15 +29,24 @@ echo gpu01 > "$tree/etc/hostname"
 echo '127.0.0.1 gpu01 localhost' > "$tree/etc/hosts"
 : > "$tree/etc/resolv.conf"
 echo '/dev/vda1 / ext4 defaults,noatime 0 0' > "$tree/etc/fstab"
-printf '%s\n' '[Match]' 'Name=en* eth*' '[Network]' 'Address=10.0.2.15/24' 'LinkLocalAddressing=no' \
-  > "$tree/etc/systemd/network/10-lab.network"
+nic=sys-subsystem-net-devices-eth0.device
+printf '%s\n' '[Unit]' "Requires=$nic" "After=$nic" '[Service]' 'Type=oneshot' \
+  'ExecStart=ip address add 10.0.2.15/24 dev eth0' 'ExecStart=ip link set eth0 up' \
+  '[Install]' 'WantedBy=multi-user.target' > "$tree/etc/systemd/system/lab-network.service"
 printf '%s\n' 'UsePAM no' 'UseDNS no' 'PasswordAuthentication no' 'KexAlgorithms curve25519-sha256' \
   > "$tree/etc/ssh/sshd_config.d/lab.conf"
 
 chroot "$tree" usermod -p '*' root
-chroot "$tree" systemctl --quiet enable systemd-networkd
-chroot "$tree" systemctl --quiet mask systemd-networkd-wait-online apt-daily.timer apt-daily-upgrade.timer \
-  e2scrub_reap e2scrub_all.timer libvirt-guests getty@tty1 serial-getty@ttyS0
+chroot "$tree" systemctl --quiet enable lab-network
+# Whatever the lab does not need costs seconds of every emulated boot.
+chroot "$tree" systemctl --quiet mask apt-daily.timer apt-daily-upgrade.timer e2scrub_reap e2scrub_all.timer \
+  libvirt-guests getty-static getty@tty1 serial-getty@ttyS0 modprobe@.service systemd-binfmt systemd-network-generator \
+  systemd-update-utmp systemd-update-utmp-runlevel systemd-random-seed systemd-sysusers dev-hugepages.mount \
+  dev-mqueue.mount sys-kernel-debug.mount sys-kernel-tracing.mount proc-sys-fs-binfmt_misc.automount
+printf 'blacklist %s\n' bochs ccp evdev kvm_amd lpc_ich pcspkr psmouse qemu_fw_cfg serio_raw \
+  > "$tree/etc/modprobe.d/lab.conf"
+rm "$tree/usr/share/initramfs-tools/hooks/dmsetup" "$tree/usr/share/initramfs-tools/hooks/fsck"
+chroot "$tree" update-initramfs -u
 chroot "$tree" systemctl --quiet disable libvirtd.service
 chroot "$tree" systemctl --quiet enable libvirtd.socket virtlogd.socket virtlockd.socket
 
@@ -47,7 +56,7 @@ mkdir "$tree/var/cache/zip-bytecode"
 # Debian's kernel has the IOMMU on by default, so a role that did nothing would pass. Turn it off,
 # from a drop-in that overrides the main file, as a cloud image's does.
 # With norandmaps, the emulator translates a shared library once, not for every process.
-arguments='console=ttyS0 mitigations=off norandmaps apparmor=0 fsck.mode=skip modprobe.blacklist=bochs'
+arguments='console=ttyS0 mitigations=off norandmaps apparmor=0 fsck.mode=skip net.ifnames=0 init_on_alloc=0'
 mkdir -p "$tree/etc/default/grub.d" "$tree/boot/grub"
 printf '%s\n' GRUB_TIMEOUT=0 GRUB_TERMINAL=console GRUB_DISABLE_RECOVERY=true "GRUB_CMDLINE_LINUX='$arguments'" \
   > "$tree/etc/default/grub"

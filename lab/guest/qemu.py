@@ -60,7 +60,7 @@ def command(directory: Path, ssh_port: int) -> list[str]:
     options = [
         ("-accel", "kvm" if kvm else "tcg,thread=multi"),
         ("-cpu", "host" if kvm else "qemu64"),
-        ("-machine", "q35,kernel-irqchip=split"),
+        ("-machine", "q35,kernel-irqchip=split,sata=off,smbus=off"),
         ("-smp", "2"),
         ("-m", "2048"),
         ("-display", "none"),
