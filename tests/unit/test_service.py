@@ -65,3 +65,24 @@ def test_an_upgrade_waits_for_a_long_scrub_and_the_other_devices_are_kept_meanwh
             (tmp_path / "go").touch()
         process.join(PATIENCE)
         assert (process.exitcode, host.entry().state) == (0, "clean")
+
+
+def test_after_a_wake_only_a_device_that_waits_is_looked_at_again_and_again(host, enrol, tmp_path, monkeypatch):
+    def counted(self, look=service.Keeper.look):
+        look(self)
+        with (tmp_path / "looks").open("a") as file:
+            file.write(f"{self._address}\n")
+
+    def looks(address):
+        return (tmp_path / "looks").read_text().count(address)
+
+    monkeypatch.setattr(service.Keeper, "look", counted)
+    monkeypatch.setattr(service, "EAGER_INTERVAL", 0)
+    monkeypatch.setattr(service, "IDLE_INTERVAL", 3600)
+    enrol(CARD, "true")
+    enrol(OTHER_CARD, "true")
+    (tmp_path / OTHER_CARD).unlink()
+    (tmp_path / "looks").touch()
+    with running_service(host):
+        assert wait_for(lambda: looks(CARD) and looks(OTHER_CARD) > 20, PATIENCE)
+    assert (looks(CARD), host.entry().offered) == (1, True)

@@ -33,6 +33,10 @@ class Keeper:
         self._watched_provider: str | None = None
         self._watched_at = 0.0
 
+    @property
+    def is_waiting(self) -> bool:
+        return self._last_obstacle is not None
+
     def glance(self) -> bool:
         """Whether a look is due early. This is cheap enough for several times a second."""
         # VFIO enables a device for as long as it is open, so this catches a hot-plug that ends before the next look.

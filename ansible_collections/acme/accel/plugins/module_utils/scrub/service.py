@@ -21,7 +21,7 @@ from . import host, journal, metrics, progress
 from .keeper import Keeper
 
 TICK = 0.25
-# Nova drops an allocation some time after libvirt's release, so a wake starts a spell of frequent looks.
+# Nova undefines a domain some time after libvirt's release, so after a wake a device that waits gets frequent looks.
 EAGER_SPELL, EAGER_INTERVAL, IDLE_INTERVAL = 60, 2, 10
 RESTART_PAUSE = 5
 JOURNAL_INTERVAL, METRICS_INTERVAL = 1, 15
@@ -52,7 +52,7 @@ def _keep(address: str, is_told_to_stop: Callable[[], bool]) -> None:
     wake, woken_at, looked_at = None, 0.0, 0.0
     while not is_told_to_stop():
         now, latest = time.monotonic(), host.last_wake()
-        interval = EAGER_INTERVAL if now - woken_at < EAGER_SPELL else IDLE_INTERVAL
+        interval = EAGER_INTERVAL if keeper.is_waiting and now - woken_at < EAGER_SPELL else IDLE_INTERVAL
         if latest != wake:
             wake, woken_at, interval = latest, now, 0
         if keeper.glance() or now - looked_at >= interval:
