@@ -12,13 +12,12 @@ from lab.placement import GATE
 from lab.processes import wait_until
 from lab.redfish.bluefield import BUNDLE_VERSION
 from lab.story import DEVICE, SECRET
-from tests.support.guest import WITH_SHARED, module
+from tests.support.guest import VFS, WITH_SHARED, module
 
 pytestmark = pytest.mark.xdist_group("guest")
 
 SECOND = qemu.ACCELERATORS[1]
 ZEROS = [bytes(16)] * 2
-VFS = ["0000:05:00.1", "0000:05:00.2"]
 PROGRAM = "/usr/local/sbin/accel-scrub"
 
 
@@ -152,32 +151,8 @@ def test_a_device_with_no_rom_is_enrolled_only_as_unchecked(lab):
     assert (enrolled["open"], enrolled["certificates"][0]["firmware"]["result"]) == (True, "unchecked")
 
 
-def test_after_a_power_cut_a_tenant_keeps_its_device_and_changed_firmware_is_quarantined(lab):
-    lab.guest.shell.run("nova delete b")
-    story.await_offered(lab, DEVICE)
-    story.boot(lab, "e", SECRET)
-    lab.guest.shell.run("sync")
-    lab.guest.stop()
-    rom = qemu.rom_file(lab.directory, SECOND)
-    rom.write_bytes(rom.read_bytes()[:1000] + b"implant" + rom.read_bytes()[1007:])
-    lab.guest.start()
-    wait_until(lambda: lab.guest.is_ready, "the boot", timeout=600)
-
-    wait_until(lambda: "quarantined" in status(lab, SECOND), "the quarantine", timeout=240)
-    assert "its firmware has changed" in status(lab, SECOND)
-    assert not story.is_offered(lab, SECOND)
-    assert story.hard_reboot(lab, "e") == [SECRET, SECRET]
-    assert module(lab, "scrub", devices=[SECOND], state="rebaselined")["devices"][0]["open"]
-
-
-def test_in_that_boot_no_host_driver_saw_the_tenants_drive_although_it_took_another(lab):
-    probed = lab.guest.shell.run("dmesg | grep 'nvme.*pci function'")
-    assert (qemu.DRIVE in probed, qemu.SRIOV_DRIVE in probed) == (False, True)
-    assert {story.driver_of(lab, address) for address in (qemu.DRIVE, *VFS)} == {"vfio-pci"}
-
-
 def test_a_device_is_given_back_unless_it_may_hold_a_tenants_data(lab):
-    lab.guest.shell.run("virsh destroy e")
+    lab.guest.shell.run("virsh destroy b")
     assert "may hold a tenant's data" in module(lab, "vfio_binding", devices=[DEVICE], state="absent")["msg"]
     assert module(lab, "vfio_binding", devices=[qemu.DRIVE], state="absent")["changed"]
     assert [story.driver_of(lab, address) for address in (DEVICE, qemu.DRIVE)] == ["vfio-pci", "nvme"]

@@ -11,10 +11,11 @@ from lab.guest.qemu import SPARE_ACCELERATOR as SPARE
 from lab.guest.qemu import TENANT_DRIVE as DRIVE
 from lab.processes import wait_until
 from lab.story import DEVICE, SECRET
-from tests.support.guest import module
+from tests.support.guest import VFS, module
 
 pytestmark = pytest.mark.xdist_group("guest")
 
+SECOND = qemu.ACCELERATORS[1]
 IMAGE = "/srv/scrub,1.img"
 # A step that can be held up, and that leaves memory decoding off for the next.
 GATE = b"""#!/bin/sh
@@ -55,7 +56,7 @@ def run_with_new_devices(site):
     shell.write("/etc/libvirt/hooks/qemu", b'#!/bin/sh\necho "$1 $2" >> /run/own-hook.log\n', "755")
     shell.write("/srv/gate", GATE, "755")
     shell.write(IMAGE, lab.guest.assemble("service_vm", 0x7C00))
-    shell.run("nova delete e")
+    shell.run("nova delete b")
     shell.start_tenant("force", "old", "--address", SPARE, "--secret", SECRET.decode())
     story.await_offered(lab, DEVICE)
     assert module(lab, "scrub", devices=[{"address": DEVICE, "scrub": GATED}], state="rebaselined", wait=False)[
@@ -190,12 +191,28 @@ def test_a_power_cut_in_mid_scrub_opens_nothing_dirty_and_a_stopped_tenant_keeps
     sh("sync")
     lab.guest.stop()
     assert holds_secret(lab, DEVICE)
+    # For the next test. QEMU reads a ROM only when it starts.
+    rom = qemu.rom_file(lab.directory, SECOND)
+    rom.write_bytes(rom.read_bytes()[:1000] + b"implant" + rom.read_bytes()[1007:])
     with story.watch(lab, [DEVICE]) as states:
         lab.guest.start()
         wait_until(lambda: lab.guest.is_ready, "the boot", timeout=600)
         story.await_offered(lab, DEVICE)
     assert states[DEVICE] == ["closed", "open, zeroed"]
+    sh("nova hard-reboot keeper && virsh destroy keeper")
     assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("keeper"))
+
+
+def test_a_device_whose_rom_changed_meanwhile_is_quarantined_until_it_is_rebaselined(lab):
+    await_state(lab, SECOND, "quarantined")
+    assert ("its firmware has changed" in device(lab, SECOND)["reason"], story.is_offered(lab, SECOND)) == (True, False)
+    assert module(lab, "scrub", devices=[SECOND], state="rebaselined")["devices"][0]["open"]
+
+
+def test_in_that_boot_no_host_driver_saw_the_tenants_drive_although_it_took_the_one_given_back(lab, sh):
+    probed = sh("dmesg | grep 'nvme.*pci function'")
+    assert (DRIVE in probed, qemu.DRIVE in probed) == (False, True)
+    assert {story.driver_of(lab, address) for address in (DRIVE, *VFS)} == {"vfio-pci"}
 
 
 def test_a_full_disk_hands_nothing_over_and_scrubs_nothing_until_there_is_room(lab, sh):

@@ -14,6 +14,7 @@ from lab.playbooks import ansible_environment
 
 MEMORY = {"name": "memory", "match": {"vendor_id": "1af4", "address": qemu.ACCELERATORS}, "count": 2}
 SLICE = {"name": "slice", "match": {"address": qemu.SRIOV_DRIVE}, "virtual_functions": {"count": 2}, "scrub": "vendor"}
+VFS = ["0000:05:00.1", "0000:05:00.2"]
 WITH_SHARED = ("-e", json.dumps({"accel_devices": [MEMORY, SLICE]}))
 
 
