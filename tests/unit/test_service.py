@@ -86,3 +86,13 @@ def test_after_a_wake_only_a_device_that_waits_is_looked_at_again_and_again(host
     with running_service(host):
         assert wait_for(lambda: looks(CARD) and looks(OTHER_CARD) > 20, PATIENCE)
     assert (looks(CARD), host.entry().offered) == (1, True)
+
+
+@pytest.mark.parametrize("answers", [["yes"], ["no", "yes"]], ids=["before its start", "while it runs"])
+def test_it_has_systemd_reload_a_changed_unit_and_ends(host, monkeypatch, answers):
+    stale = iter(answers)
+    host.programs["systemctl"] = lambda action, *_: next(stale) if action == "show" else ""
+    monkeypatch.setattr(service.journal, "set_up", lambda: None)
+    monkeypatch.setattr(service.time, "sleep", lambda seconds: host.write(paths.UNIT, "new"))
+    service.serve(None)
+    assert (host.ran[-1], paths.UNIT.exists()) == (("systemctl", "daemon-reload"), len(answers) == 2)

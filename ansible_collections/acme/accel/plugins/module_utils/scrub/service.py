@@ -14,6 +14,7 @@ from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+from .. import commands
 from ..cloud.connection import connect
 from ..cloud.placement import Placement
 from ..errors import AccelError
@@ -100,6 +101,15 @@ class _Workers:
             worker.join()
 
 
+def _reload_stale_unit() -> bool:
+    """Whether systemd had an older unit than the file's. It can restart the service before the playbook reloads."""
+    with suppress(AccelError):
+        if commands.output("systemctl", "show", "--value", "-pNeedDaemonReload", host.UNIT.name).strip() == "yes":
+            commands.output("systemctl", "daemon-reload")
+            return True
+    return False
+
+
 def serve(metrics_directory: Path | None) -> None:
     """Return once the installed files have changed and no scrub runs, for systemd to start the new ones.
 
@@ -107,6 +117,8 @@ def serve(metrics_directory: Path | None) -> None:
     """
     journal.set_up()
     installed = {path: _changed_at(path) for path in (host.PROGRAM, host.UNIT)}
+    if _reload_stale_unit():
+        return
     # Once here, so that the workers share keystoneauth instead of each loading it. They report any failure.
     with suppress(Exception):
         _connect(host.CREDENTIAL.read_text())
@@ -129,3 +141,4 @@ def serve(metrics_directory: Path | None) -> None:
         time.sleep(TICK)
     log.info("restarting, because the installation has changed")
     workers.stop()
+    _reload_stale_unit()
