@@ -21,7 +21,7 @@ def measure() -> None:
 
     floor = statistics.median(timeit.repeat(list_classes, number=1, repeat=7))
     ours = statistics.median(timeit.repeat(lambda: find_devices(Match(None)), number=1, repeat=7))
-    print(f"{len(list_classes())} functions, {len(find_devices(Match(None)))} accelerators; medians of 7")
+    print(f"{len(list_classes())} functions, {len(find_devices(Match(None))[0])} accelerators; medians of 7")
     print(f"listing with pyudev {floor:.3f} s, discovery with blockers {ours:.3f} s: {ours / floor:.1f} times")
 
 

@@ -11,6 +11,7 @@ from lab.guest.nova_standin import Placement
 from lab.wsgi import serve
 
 ADMIN = "admin"
+SERVICE = "service"
 GATE = "accel-gate"
 GATE_ROLE = "accel_gate"
 # All that the scrub service may do. docs/credential.md gives operators the same list.
@@ -45,6 +46,9 @@ def run_placement(directory: Path, authentication: str = NO_KEYSTONE, prefix: st
     (directory / "placement.conf").write_text(CONFIG.format(directory=directory, authentication=authentication))
     gate = f"user_id:{GATE}" if authentication == NO_KEYSTONE else f"role:{GATE_ROLE}"
     policy = dict.fromkeys(GATE_POLICIES, f"rule:admin_or_service_api or {gate}")
+    if authentication == NO_KEYSTONE:
+        policy["service_api"] = f"role:service or user_id:{SERVICE}"
+        policy["admin_or_service_api"] = "role:admin or rule:service_api"
     (directory / "policy.yaml").write_text(json.dumps(policy))
     log = directory / "placement.log"
     with serve(

@@ -24,23 +24,25 @@ class Run:
         return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", line[1] if line else "")}
 
 
-def ansible_environment(directory: Path) -> dict[str, str]:
+def ansible_environment(directory: Path, collections: Path = PROJECT) -> dict[str, str]:
     return {
         **os.environ,
         "ACCEL_LAB_DIR": str(directory),
         "ANSIBLE_CONFIG": str(PROJECT / "ansible.cfg"),
-        "ANSIBLE_COLLECTIONS_PATH": str(PROJECT),
+        "ANSIBLE_COLLECTIONS_PATH": str(collections),
         "ANSIBLE_NOCOLOR": "1",
     }
 
 
 @contextmanager
-def start_playbook(directory: Path, inventory: Path, name: str, *arguments: str) -> Iterator[subprocess.Popen[str]]:
+def start_playbook(
+    directory: Path, inventory: Path, name: str, *arguments: str, collections: Path = PROJECT
+) -> Iterator[subprocess.Popen[str]]:
     """On leaving, the run and its modules are killed if they have not ended."""
     program = Path(sys.executable).with_name("ansible-playbook")
     with subprocess.Popen(
         [program, "-i", inventory, f"acme.accel.{name}", *arguments],
-        env=ansible_environment(directory),
+        env=ansible_environment(directory, collections),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -64,10 +66,15 @@ def _kill_tree(pid: int) -> None:
 
 
 def run_playbook(
-    directory: Path, inventory: Path, name: str, *arguments: str, on_line: Callable[[str], None] | None = None
+    directory: Path,
+    inventory: Path,
+    name: str,
+    *arguments: str,
+    on_line: Callable[[str], None] | None = None,
+    collections: Path = PROJECT,
 ) -> Run:
     lines = []
-    with start_playbook(directory, inventory, name, *arguments) as process:
+    with start_playbook(directory, inventory, name, *arguments, collections=collections) as process:
         assert process.stdout
         for line in process.stdout:
             lines.append(line)

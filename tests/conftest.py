@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 def pytest_sessionstart(session):
     # Not `pytest_plugins`: nothing may import the collection before pytest-ansible has set up Ansible's loader.
-    for name in ("tests.support.guest", "tests.support.host", "tests.support.services"):
+    for name in ("tests.support.guest", "tests.support.host", "tests.support.services", "tests.support.cloud"):
         session.config.pluginmanager.import_plugin(name)
 
 

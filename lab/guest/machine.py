@@ -15,6 +15,7 @@ from lab.guest.shell import Shell
 from lab.processes import end, free_port, spawn, wait_until
 
 HERE = Path(__file__).parent
+NOVA_METADATA = b"Name: nova\nVersion: 34.0.0\n"
 NOVA_UNIT = b"""\
 [Unit]
 Description=A stand-in for nova-compute
@@ -92,10 +93,11 @@ class Guest:
 
     def _deploy_nova(self) -> None:
         self.shell.write("/usr/local/bin/nova", (HERE / "nova_standin.py").read_bytes(), "755")
+        self.shell.write("/usr/local/lib/python3.11/dist-packages/nova-34.0.0.dist-info/METADATA", NOVA_METADATA)
         self.shell.write("/etc/nova/placement-url", self._placement_url.encode())
         self.shell.write("/var/lib/libvirt/boot/tenant.bin", self.assemble("tenant", 0))
         self.shell.write("/etc/systemd/system/nova-compute.service", NOVA_UNIT)
-        self.shell.run("systemctl start nova-compute && sync")
+        self.shell.run("ln -f /usr/local/bin/nova /usr/local/bin/nova-compute && systemctl start nova-compute && sync")
 
     def assemble(self, name: str, address: int) -> bytes:
         code, image = self.directory / f"{name}.o", self.directory / f"{name}.bin"

@@ -16,10 +16,10 @@ from keystoneauth1 import exceptions, session
 
 from ansible_collections.acme.accel.plugins.module_utils.cloud import keystone as keystone_client
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import (
+    adapter_for,
     as_application,
     connect,
     for_host,
-    placement_adapter,
     resolve,
 )
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
@@ -361,7 +361,7 @@ def test_a_conflict_with_another_hosts_request_is_tried_again(node, monkeypatch)
 def test_only_an_unrestricted_application_credential_can_make_others(keystone, node):
     def application(unrestricted):
         body = {"application_credential": {"name": uuid.uuid4().hex, "unrestricted": unrestricted}}
-        user = placement_adapter(resolve(node.cloud)).session
+        user = adapter_for(resolve(node.cloud)).session
         made = user.post(f"{keystone.url}/v3{node.path}", json=body).json()["application_credential"]
         auth = as_application(resolve(node.cloud), id=made["id"], secret=made["secret"])["auth"]
         return {"auth_type": "v3applicationcredential", "auth": auth}

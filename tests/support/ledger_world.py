@@ -3,7 +3,8 @@
 import shutil
 from contextlib import contextmanager
 
-from ansible_collections.acme.accel.plugins.module_utils.cloud.placement import ONE_TIME_USE, ConflictError, Provider
+from ansible_collections.acme.accel.plugins.module_utils.cloud.api import ConflictError
+from ansible_collections.acme.accel.plugins.module_utils.cloud.placement import ONE_TIME_USE, Provider
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.pci import guests
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
@@ -44,7 +45,7 @@ class OneProvider:
     def find(self, name):
         self._answer()
         inventories = {"PGPU": {"total": 1, "reserved": self.reserved}}
-        consumers = frozenset(filter(None, [self.consumer]))
+        consumers = {self.consumer: {"PGPU": 1}} if self.consumer else {}
         return Provider(
             str(self.uuid), name, "root", self.generation, inventories, frozenset([ONE_TIME_USE]), consumers
         )

@@ -2,8 +2,9 @@
 
 import importlib
 import json
+import sqlite3
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -123,6 +124,27 @@ def playbook(tmp_path, inventory):
 def placement(tmp_path_factory):
     with run_placement(tmp_path_factory.mktemp("placement")) as service:
         yield service
+
+
+@pytest.fixture(scope="session")
+def emptied_placement(tmp_path_factory):
+    """A second Placement, for tests that need a whole cloud. Each call takes it back to how it started."""
+    directory = tmp_path_factory.mktemp("placement")
+    with run_placement(directory) as service, closing(sqlite3.connect(":memory:")) as empty:
+        with closing(sqlite3.connect(directory / "placement.db")) as live:
+            live.backup(empty)
+
+        def emptied():
+            with closing(sqlite3.connect(directory / "placement.db")) as live:
+                empty.backup(live)
+            return service
+
+        yield emptied
+
+
+@pytest.fixture
+def empty_placement(emptied_placement):
+    return emptied_placement()
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def pci_info(host, monkeypatch):
         return [SimpleNamespace(sys_name=address) for address in host.cards]
 
     monkeypatch.setattr(pyudev.Context, "list_devices", listed)
-    return lambda **match: {device["address"]: device for device in find_devices(Match(match))}
+    return lambda **match: {device["address"]: device for device in find_devices(Match(match))[0]}
 
 
 def test_accelerators_are_listed_and_the_rest_of_the_host_is_not(host, pci_info):

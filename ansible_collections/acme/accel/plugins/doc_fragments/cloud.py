@@ -8,7 +8,7 @@ options:
       - Without it, the C(OS_*) environment variables are used.
     type: raw
   hypervisor:
-    description: The compute node's name. Its short form is tried too, and finding both is an error.
+    description: The compute node's name. Its short or full form is tried too, and finding both is an error.
     type: str
     required: true
 """

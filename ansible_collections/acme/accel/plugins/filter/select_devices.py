@@ -22,7 +22,7 @@ positional: found
 """
 
 EXAMPLES = r"""
-selection: "{{ accel_devices | acme.accel.select_devices(scan.results | map(attribute='devices')) }}"
+selection: "{{ accel_devices | acme.accel.select_devices(scan.matched) }}"
 """
 
 RETURN = r"""

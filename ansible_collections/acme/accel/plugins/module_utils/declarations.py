@@ -6,11 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .errors import AccelError
+from .cloud.wanted import WantedProvider
+from .errors import AccelError, about
 from .pci.identity import parse_address
-from .scrub.lifecycle import OWNERS
+from .scrub.lifecycle import NOVA, OWNERS
 from .scrub.steps import VENDOR, parse
-from .values import mapping, one_of, optional_text, text, whole_number
+from .values import mapping, one_of, optional_text, text, whole_number, words
 
 _STANDARD_CLASSES = ("PGPU", "FPGA", "PCI_DEVICE", "VGPU")
 
@@ -52,7 +53,40 @@ def sharing(value: object) -> dict[str, Any] | None:
 
 
 def is_left_to_vendor(device: Mapping[str, Any]) -> bool:
-    return VENDOR in (scrub_settings(device)["scrub"] or [])
+    return VENDOR in (scrub_settings({"scrub": device.get("scrub")})["scrub"] or [])
+
+
+def owner_name(value: object) -> str:
+    name = text(value, "owner").lower()
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise AccelError("this cannot be an owner's name", "Use letters, digits and '_'.")
+    return name
+
+
+def placement_names(value: object, name: str) -> list[str] | None:
+    """Classes or traits. None where nothing is said, which is not the same as `none`."""
+    names = [word.upper() for word in words(value, name)]
+    for word in names:
+        if not re.fullmatch(r"[A-Z0-9_]+", word):
+            raise AccelError(f"{name} has '{word}', which Placement cannot have", "Write it as Placement does.")
+    return None if not names and value != [] else [word for word in names if word != "NONE"]
+
+
+def wanted_provider(device: Mapping[str, Any]) -> WantedProvider:
+    with about(device["address"]):
+        pooled, parts = is_left_to_vendor(device), device.get("parts") or []
+        if device.get("sriov") == "vf" and not pooled:
+            raise AccelError("it is a virtual function, which Nova pools and cannot gate", "Declare `scrub: vendor`.")
+        return WantedProvider(
+            address=device.get("parent") or device["address"],
+            resource_class=resource_class(device.get("resource_class")),
+            traits=frozenset(device.get("traits") or []),
+            guests=frozenset(guest.lower() for guest in words(device.get("guests"), "guests")),
+            owner=owner_name(device.get("owner") or NOVA),
+            pooled=pooled,
+            mediated=pooled and any(part["mdev"] for part in parts),
+            parts=tuple(part["address"] for part in parts),
+        )
 
 
 def device_list(value: list[Any]) -> list[dict[str, Any]]:

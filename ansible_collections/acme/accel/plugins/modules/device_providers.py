@@ -10,8 +10,9 @@ short_description: Register a host's devices in Placement, closed
 description:
   - Makes a child of the compute node for each device, under the name that Nova will adopt, with its one unit reserved.
   - It never opens a provider. The host's scrub service does that, after a scrub.
-  - It changes nothing if a guest has a device without an allocation on it, or if an allocated device that it
-    registered before is missing from O(devices).
+  - It changes nothing if a device would have two owners or be counted twice, if a guest has one without an allocation
+    on it, or if an allocated device that it registered before is missing from O(devices).
+  - In a cloud with more owners than Nova, it puts each device's provider in its owner's aggregate.
 version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
@@ -20,8 +21,9 @@ extends_documentation_fragment:
 options:
   devices:
     description:
-      - All of the host's devices for Nova, as M(acme.accel.pci_info) returns them.
-      - C(address), C(resource_class), C(traits), C(sriov), C(parent) and C(guests) are used.
+      - All of the host's devices, as M(acme.accel.pci_info) returns them.
+      - C(address), C(resource_class), C(traits), C(sriov), C(parent), C(parts) and C(guests) are used.
+      - One may name an C(owner) other than V(nova). That service makes its provider, which is found by its address.
       - "One with C(scrub: vendor) stands for a pool of virtual functions, whose provider is left to Nova."
     type: list
     elements: dict
@@ -33,9 +35,17 @@ options:
     choices:
       present: They exist, and are closed unless Nova has adopted them.
       adopted: As V(present), and then wait until Nova reports them with C(one_time_use) and their traits.
-      absent: They do not exist. Refused for a provider that is allocated, or that Nova manages.
+      closed: Those that exist are closed, whoever owns them. Refused if any is allocated.
+      absent: They do not exist, unless they are another service's. Refused for one that is allocated or Nova's.
+      released: Wait until Nova has removed those that it managed, and then as V(absent).
+  flat_classes:
+    description:
+      - The custom classes by which the compute node itself counts these devices, or V(none).
+      - Without it, a class that sounds like an accelerator's is taken for one.
+    type: raw
+    version_added: 0.3.0
   timeout:
-    description: Seconds to wait for adoption.
+    description: Seconds to wait for Nova.
     type: int
     default: 180
 """
@@ -52,47 +62,49 @@ EXAMPLES = r"""
 RETURN = r"""
 resource_classes:
   description: Each device's class, by address. A provider keeps the class that it has.
-  returned: unless O(state=absent)
+  returned: when O(state) is V(present) or V(adopted)
   type: dict
+pending:
+  description: Whether anything is left to write, as there can be only in check mode.
+  returned: when O(state) is V(present) or V(adopted)
+  type: bool
+  version_added: 0.3.0
 adopted:
   description: Whether Nova has adopted them all.
-  returned: unless O(state=absent)
+  returned: when O(state) is V(present) or V(adopted)
   type: bool
 """
 
 from ..module_utils.ansible_module import CLOUD_OPTIONS, Options, Result, run
-from ..module_utils.cloud import providers
+from ..module_utils.cloud import providers, removal
 from ..module_utils.cloud.connection import connect, resolve
-from ..module_utils.declarations import device_list, is_left_to_vendor, resource_class
-from ..module_utils.errors import AccelError, about
+from ..module_utils.declarations import device_list, placement_names, wanted_provider
 
 ARGUMENT_SPEC = {
     **CLOUD_OPTIONS,
     "devices": {"type": "list", "elements": "dict", "required": True},
-    "state": {"type": "str", "default": "present", "choices": ["present", "adopted", "absent"]},
+    "state": {"type": "str", "default": "present", "choices": ["present", "adopted", "closed", "absent", "released"]},
+    "flat_classes": {"type": "raw"},
     "timeout": {"type": "int", "default": 180},
 }
 
 
-def _wanted(device: Options) -> providers.WantedProvider:
-    with about(device["address"]):
-        pooled = is_left_to_vendor(device)
-        if device.get("sriov") == "vf" and not pooled:
-            raise AccelError("it is a virtual function, which Nova pools and cannot gate", "Declare `scrub: vendor`.")
-        traits, guests = (frozenset(device.get(key) or []) for key in ("traits", "guests"))
-        address = device.get("parent") or device["address"]
-        return providers.WantedProvider(address, resource_class(device.get("resource_class")), traits, guests, pooled)
-
-
 def execute(options: Options, check_mode: bool) -> Result:
-    wanted = [_wanted(device) for device in device_list(options["devices"])]
-    placement, hypervisor = connect(resolve(options["cloud"])), options["hypervisor"]
-    if options["state"] == "absent":
-        return providers.remove(placement, hypervisor, wanted, check_mode)
-    result = providers.register(placement, hypervisor, wanted, check_mode)
-    if options["state"] == "adopted" and not check_mode:
+    wanted = [wanted_provider(device) for device in device_list(options["devices"])]
+    flat = placement_names(options["flat_classes"], "flat_classes")
+    placement, hypervisor, state = connect(resolve(options["cloud"])), options["hypervisor"], options["state"]
+    if state == "closed":
+        return removal.close_unused(placement, hypervisor, wanted, check_mode)
+    if state == "released" and not check_mode:
+        removal.await_release(placement, hypervisor, wanted, options["timeout"])
+    if state in ("absent", "released"):
+        return removal.remove(placement, hypervisor, wanted, check_mode)
+    result = providers.register(placement, hypervisor, wanted, flat, check_mode)
+    if state == "adopted" and not check_mode and not result["adopted"]:
         providers.await_adoption(placement, hypervisor, wanted, options["timeout"])
-        result["adopted"] = True
+        # Nova has made its pools only now, and they may have an aggregate to join.
+        later = providers.register(placement, hypervisor, wanted, flat, check_mode)
+        result |= {"changed": result["changed"] or later["changed"], "adopted": True}
     return result
 
 

@@ -23,6 +23,11 @@ options:
       - With C(address), C(device_id) or C(serial), any PCI function can match. One of no known kind is an
         V(accelerator).
     type: dict
+  matches:
+    description: Several of those, in place of O(match). RV(devices) then has what any of them finds.
+    type: list
+    elements: dict
+    version_added: 0.3.0
   guests:
     description: Also ask libvirt which domains, running or stopped, are defined with each device.
     type: bool
@@ -62,6 +67,18 @@ devices:
     traits: {description: Its traits in Placement., type: list, elements: str}
     blockers: {description: Why it cannot be given to vfio-pci now., type: list, elements: str}
     guests: {description: The UUIDs of its domains., type: list, elements: str, returned: with O(guests)}
+matched:
+  description: For each of O(matches), the devices that it finds.
+  returned: with O(matches)
+  type: list
+  elements: list
+  version_added: 0.3.0
+domains:
+  description: The UUIDs of all of libvirt's domains.
+  returned: with O(guests)
+  type: list
+  elements: str
+  version_added: 0.3.0
 libvirt:
   description: Whether libvirt is installed.
   returned: success
@@ -69,25 +86,35 @@ libvirt:
 """
 
 from ..module_utils.ansible_module import Options, Result, run
-from ..module_utils.errors import about
+from ..module_utils.errors import AccelError, about
+from ..module_utils.pci import guests as domains
 from ..module_utils.pci import libvirt_daemon
 from ..module_utils.pci.discovery import find_devices
-from ..module_utils.pci.guests import list_guests
 from ..module_utils.pci.matching import Match
 
-ARGUMENT_SPEC = {"match": {"type": "dict"}, "guests": {"type": "bool", "default": False}}
+ARGUMENT_SPEC = {
+    "match": {"type": "dict"},
+    "matches": {"type": "list", "elements": "dict"},
+    "guests": {"type": "bool", "default": False},
+}
 
 
 def execute(options: Options, check_mode: bool) -> Result:
+    several = options["matches"] is not None
+    if several and options["match"] is not None:
+        raise AccelError("both `match` and `matches` are given", "Give one.")
     with about("match"):
-        match = Match(options["match"])
-    devices, libvirt = find_devices(match), libvirt_daemon.is_installed()
+        matches = [Match(each) for each in (options["matches"] if several else [options["match"]])]
+    matched, libvirt = find_devices(*matches), libvirt_daemon.is_installed()
+    devices = {device["address"]: device for found in matched for device in found}
+    result = {"changed": False, "devices": [devices[address] for address in sorted(devices)], "libvirt": libvirt}
     if options["guests"]:
-        guests = list_guests() if libvirt else []
-        for device in devices:
+        guests = domains.list_guests() if libvirt else []
+        result["domains"] = [guest.uuid for guest in guests]
+        for device in devices.values():
             addresses = {device["address"], *(part["address"] for part in device["parts"])}
             device["guests"] = [guest.uuid for guest in guests if addresses & guest.addresses]
-    return {"changed": False, "devices": devices, "libvirt": libvirt}
+    return {**result, "matched": matched} if several else result
 
 
 def main() -> None:

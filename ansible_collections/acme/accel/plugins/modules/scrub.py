@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: scrub
-short_description: Enrol, scrub, hold or rebaseline a host's devices
+short_description: Enrol, scrub, hold, rebaseline or retire a host's devices
 description:
   - Writes the host's ledger, and waits for the scrub service that the C(acme.accel.protect) playbook installs.
   - A device that a guest has is never scrubbed, and a drive's first scrub needs O(erase).
@@ -40,6 +40,8 @@ options:
       held: Keep it closed, for maintenance. Its present tenant is not affected.
       unheld: End that.
       rebaselined: Accept the card and the firmware that are there now, and scrub it.
+      withdrawn: Hold it, fail if a guest has it, and wait until it is clean.
+      absent: Stop guarding a withdrawn device, or one that has left the host. Its history and certificates stay.
   version:
     description:
       - With O(state=rebaselined), change nothing unless each device has this firmware, or one of a list.
@@ -106,7 +108,7 @@ from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.consent import ERASE, Consent
 from ..module_utils.declarations import device_list, is_left_to_vendor, scrub_settings
 from ..module_utils.errors import AccelError, about
-from ..module_utils.scrub import operations, settling, unscrubbed
+from ..module_utils.scrub import operations, retirement, settling, unscrubbed
 from ..module_utils.scrub.enrolment import Request
 from ..module_utils.scrub.report import report
 from ..module_utils.values import words
@@ -114,7 +116,7 @@ from ..module_utils.values import words
 ARGUMENT_SPEC = {
     "devices": {"type": "list", "elements": "raw", "required": True},
     "hypervisor": {"type": "str"},
-    "state": {"type": "str", "default": "enrolled", "choices": list(operations.STATES)},
+    "state": {"type": "str", "default": "enrolled", "choices": [*operations.STATES, "withdrawn", "absent"]},
     "version": {"type": "raw"},
     "erase": {"type": "list", "elements": "str", "default": []},
     "server": {"type": "str"},
@@ -145,9 +147,20 @@ def _apply(options: Options, requests: list[Request], consent: Consent, check_mo
         raise
 
 
+def _retire(options: Options, addresses: list[str], consent: Consent, check_mode: bool) -> Result:
+    if options["state"] == "absent":
+        result = retirement.forget(addresses, check_mode)
+    else:
+        result = retirement.withdraw(addresses, consent, options["timeout"] if options["wait"] else None, check_mode)
+    devices = [device for device in report(1, with_retired=True) if device["address"] in addresses]
+    return {**result, "devices": devices, "with_tenants": []}
+
+
 def execute(options: Options, check_mode: bool) -> Result:
     consent = Consent.from_options({**options, "server": options["server"] or socket.gethostname()}, "drives")
     devices = device_list(options["devices"])
+    if options["state"] not in operations.STATES:
+        return _retire(options, [device["address"] for device in devices], consent, check_mode)
     shared = [device["address"] for device in devices if is_left_to_vendor(device)]
     requests = [_request(each, options, consent.allows(ERASE)) for each in devices if each["address"] not in shared]
     addresses = [request.address for request in requests]

@@ -24,6 +24,7 @@ options:
     choices:
       present: One works, and has the right rules. It is the one in O(installed) if that will do. None is deleted.
       pruned: Only O(keep) is left. Ask for this once the host has it.
+      absent: None is left.
   server:
     description: The host's name in the inventory, which its credential records. The default is O(hypervisor).
     type: str
@@ -88,14 +89,14 @@ superseded:
 """
 
 from ..module_utils.ansible_module import CLOUD_OPTIONS, Options, Result, run
-from ..module_utils.cloud.connection import resolve
+from ..module_utils.cloud.connection import has_keystone, resolve
 from ..module_utils.cloud.credentials import HostCredentials
 from ..module_utils.errors import AccelError
 from ..module_utils.pci.identity import parse_address
 
 ARGUMENT_SPEC = {
     **CLOUD_OPTIONS,
-    "state": {"type": "str", "default": "present", "choices": ["present", "pruned"]},
+    "state": {"type": "str", "default": "present", "choices": ["present", "pruned", "absent"]},
     "server": {"type": "str"},
     "trust_name": {"type": "bool", "default": True},
     "devices": {"type": "list", "elements": "str", "default": []},
@@ -113,11 +114,14 @@ def execute(options: Options, check_mode: bool) -> Result:
         raise AccelError("`secret` is missing or short", f"Give {SHORTEST_SECRET} random characters or more.")
     devices, enrolled = ([parse_address(each) for each in options[key]] for key in ("devices", "enrolled"))
     server = options["server"] or options["hypervisor"]
-    credentials = HostCredentials(resolve(options["cloud"]), options["hypervisor"], server)
+    settings = resolve(options["cloud"])
+    if options["state"] == "absent" and not has_keystone(settings):
+        return {"changed": False, "id": None, "superseded": []}
+    credentials = HostCredentials(settings, options["hypervisor"], server)
     if not options["trust_name"]:
         credentials.require_unclaimed()
-    if options["state"] == "pruned":
-        return credentials.prune(options["keep"], check_mode)
+    if options["state"] != "present":
+        return credentials.prune(options["keep"] or "" if options["state"] == "pruned" else None, check_mode)
     return credentials.ensure(devices, enrolled, options["installed"] or "", secret, check_mode)
 
 

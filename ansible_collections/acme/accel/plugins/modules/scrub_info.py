@@ -18,6 +18,13 @@ options:
     description: How many certificates, and how many history entries, to return for each device.
     type: int
     default: 5
+  health:
+    description:
+      - Also say whether the gate works.
+      - Unless the service has just done so, this asks libvirt for a probe domain, which the hook refuses.
+    type: bool
+    default: false
+    version_added: 0.3.0
 """
 
 EXAMPLES = r"""
@@ -48,6 +55,7 @@ devices:
       description:
         - V(dirty), V(scrubbing), V(clean), V(assigned) or V(quarantined).
         - V(lost) if the ledger lacks it, and V(unscrubbed) for a shared device that is left to its vendor.
+        - V(decommissioned) if only its history and certificates are kept.
       type: str
     reason: {description: How it came to that state., type: str}
     tenant: {description: "The UUID of the domain that has touched it since its last scrub, or null.", type: str}
@@ -61,16 +69,28 @@ devices:
     waiting: {description: "What the service is waiting for, or null.", type: str}
     certificates: {description: "Its scrubs, newest first.", type: list, elements: dict}
     history: {description: "Its changes of state, newest first.", type: list, elements: dict}
+health:
+  description: How the gate stands.
+  returned: with O(health)
+  type: dict
+  version_added: 0.3.0
+  contains:
+    time: {description: "The host's time, in UTC.", type: str}
+    hook_fault: {description: "Why the hook does not guard the devices, or null.", type: str}
+    service_runs: {description: Whether the scrub service is running., type: bool}
+    credential_id: {description: "The id of its application credential, or null.", type: str}
 """
 
 from ..module_utils.ansible_module import Options, Result, run
+from ..module_utils.scrub import health
 from ..module_utils.scrub.report import report
 
-ARGUMENT_SPEC = {"records": {"type": "int", "default": 5}}
+ARGUMENT_SPEC = {"records": {"type": "int", "default": 5}, "health": {"type": "bool", "default": False}}
 
 
 def execute(options: Options, check_mode: bool) -> Result:
-    return {"changed": False, "devices": report(options["records"])}
+    result = {"changed": False, "devices": report(options["records"], with_retired=True)}
+    return {**result, "health": health.check()} if options["health"] else result
 
 
 def main() -> None:

@@ -16,7 +16,9 @@ _PATTERNS = (
     "waiting.py",
     "files.py",
     "commands.py",
-    "cloud/*.py",
+    "cloud/api.py",
+    "cloud/connection.py",
+    "cloud/placement.py",
     "pci/*.py",
     "scrub/**/*.py",
 )

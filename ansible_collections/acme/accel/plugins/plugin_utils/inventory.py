@@ -13,11 +13,11 @@ from ..module_utils import consent
 from ..module_utils.ansible_module import BMC_OPTIONS
 from ..module_utils.bmc.addresses import BmcAddress, image_url
 from ..module_utils.bmc.families.base import MODES
-from ..module_utils.declarations import is_left_to_vendor, resource_class, sharing
+from ..module_utils.declarations import is_left_to_vendor, placement_names, resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError, about
 from ..module_utils.pci.matching import Match
 from ..module_utils.scrub.operations import STATES
-from ..module_utils.values import mapping, one_of, optional_text, text, whole_number, words
+from ..module_utils.values import absolute_path, mapping, one_of, optional_text, text, whole_number, words
 from .card_order import waves
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -70,6 +70,7 @@ def _device(value: object) -> None:
         if device["match"] == {}:
             raise AccelError("it is empty, and would take every accelerator and drive", "Say which to take.")
         Match(device["match"])
+    scrub_settings(device)
     with about("virtual_functions"):
         shared = sharing(device.get("virtual_functions"))
     if shared and not is_left_to_vendor(device):
@@ -138,6 +139,16 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_hypervisor": lambda value: text(value, "it"),
     "accel_nova_config_dir": lambda value: text(value, "it"),
     "accel_nova_service": lambda value: text(value, "it"),
+    "accel_nova_version": lambda value: text(str(value), "it"),
+    "accel_nova_controller_services": lambda value: words(value, "it"),
+    "accel_kolla_config_dir": lambda value: absolute_path(value, "it"),
+    "accel_kolla_deploy_host": lambda value: text(value, "it"),
+    "accel_kolla_name": lambda value: text(value, "it"),
+    "accel_flat_classes": lambda value: placement_names(value, "it"),
+    "accel_flat_traits": lambda value: placement_names(value, "it"),
+    "accel_audit_dir": lambda value: text(value, "it"),
+    "accel_decommission": lambda value: words(value, "it"),
+    "accel_decommission_devices": lambda value: words(value, "it"),
     "accel_metrics_dir": _metrics_directory,
     "accel_scrub_state": lambda value: one_of(value, "it", [state for state in STATES if state != "enrolled"]),
     "accel_scrub_devices": lambda value: words(value, "it"),

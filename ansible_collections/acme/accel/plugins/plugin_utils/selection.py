@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Any
 
-from ..module_utils.cloud.providers import ALIAS_TRAIT
+from ..module_utils.cloud.placement import ALIAS_TRAIT
 from ..module_utils.declarations import resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError
 from ..module_utils.pci.identity import parse_address
 from ..module_utils.scrub.lifecycle import NOVA
+from ..module_utils.scrub.steps import VENDOR
 from ..module_utils.values import words
 from .inventory import name_in_trait
 
@@ -62,23 +64,52 @@ def select(declarations: Sequence[Mapping[str, Any]], found: Sequence[Sequence[M
     return {"devices": [devices[address] for address in sorted(devices)], "problems": problems}
 
 
-def narrow(devices: Sequence[Mapping[str, Any]], wanted: object) -> dict[str, Any]:
-    """The whole devices that `wanted` names, by entry or by address. All of them, if it is empty."""
-    whole = [device for device in devices if not device["virtual_functions"]]
-    names = words(wanted, "accel_scrub_devices")
+def _choose(devices: Sequence[Mapping[str, Any]], wanted: object, variable: str, what: str) -> dict[str, Any]:
+    """Those that `wanted` names, by entry or by address. All of them, if it is empty."""
+    names = words(wanted, variable)
     chosen: set[str] = set()
     problems, by_address = [], bool(names)
     for name in names:
-        found = {device["address"] for device in whole if device["name"] == name}
+        found = {device["address"] for device in devices if device.get("name") == name}
         if found:
             by_address = False
         else:
             with suppress(AccelError):
-                found = {parse_address(name)} & {device["address"] for device in whole}
+                found = {parse_address(name)} & {device["address"] for device in devices}
         if not found:
-            problems.append(
-                f"accel_scrub_devices: no scrubbed device here has the name or address '{name}'. Correct it."
-            )
+            problems.append(f"{variable}: no {what} here has the name or address '{name}'. Correct it.")
         chosen |= found
-    narrowed = [device for device in whole if device["address"] in chosen or not names]
+    narrowed = [device for device in devices if device["address"] in chosen or not names]
     return {"devices": narrowed, "by_address": by_address, "problems": problems}
+
+
+def narrow(devices: Sequence[Mapping[str, Any]], wanted: object) -> dict[str, Any]:
+    whole = [device for device in devices if not device["virtual_functions"]]
+    return _choose(whole, wanted, "accel_scrub_devices", "scrubbed device")
+
+
+def leaving(
+    devices: Sequence[Mapping[str, Any]], recorded: Sequence[Mapping[str, Any]], wanted: object
+) -> dict[str, Any]:
+    """Devices that the host still has on record count too, although they have left the inventory or the server."""
+    declared = {device["address"] for device in devices}
+    undeclared = [
+        {
+            "address": each["address"],
+            "owner": each["owner"] or NOVA,
+            "resource_class": "PCI_DEVICE",
+            "virtual_functions": each["state"] == "unscrubbed",
+            "scrub": VENDOR if each["state"] == "unscrubbed" else None,
+            "guests": [],
+        }
+        for each in recorded
+        if each["address"] not in declared
+    ]
+    chosen = _choose([*devices, *undeclared], wanted, "accel_decommission_devices", "device")
+    staying = {each["address"] for each in recorded if each["state"] != "decommissioned"}
+    staying -= {device["address"] for device in chosen["devices"]}
+    return {**chosen, "last": not staying}
+
+
+def names_server(globs: object, server: str) -> bool:
+    return any(fnmatchcase(server, glob) for glob in words(globs, "accel_decommission"))

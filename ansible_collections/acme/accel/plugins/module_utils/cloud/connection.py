@@ -1,4 +1,4 @@
-"""From a cloud's settings to a Placement client, on the controller and on a host."""
+"""From a cloud's settings to a client, on the controller and on a host."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _IDENTITY = ("username", "user_id", "application_credential_id", "token")
 _WITHOUT_KEYSTONE = ("admin_token", "http_basic", "none")
 
 
-def resolve(cloud: object) -> dict[str, Any]:
+def resolve(cloud: object, service: str = "placement") -> dict[str, Any]:
     """Turn a name in clouds.yaml, a mapping, or None for the OS_* variables, into self-contained settings."""
     from keystoneauth1.exceptions import ClientException
     from openstack.config import OpenStackConfig
@@ -34,24 +34,24 @@ def resolve(cloud: object) -> dict[str, Any]:
         "auth": {key: value for key, value in region.get_auth_args().items() if value is not None},
         "verify": verify,
         "cert": certificate,
-        "interface": region.get_interface("placement"),
-        "region_name": region.get_region_name("placement") or None,
-        "endpoint_override": region.get_endpoint("placement"),
+        "interface": region.get_interface(service),
+        "region_name": region.get_region_name(service) or None,
+        "endpoint_override": region.get_endpoint(service),
     }
 
 
-def placement_adapter(settings: Mapping[str, Any]) -> Any:
+def adapter_for(settings: Mapping[str, Any], service: str = "placement") -> Any:
     """Needs keystoneauth alone, so that hosts can do without openstacksdk."""
     from keystoneauth1 import adapter, loading, session
 
     auth: Any = loading.get_plugin_loader(settings["auth_type"]).load_from_options(**settings["auth"])
     client = session.Session(auth, verify=settings["verify"], cert=settings["cert"], timeout=TIMEOUT)
     endpoint = {key: settings[key] for key in ("interface", "region_name", "endpoint_override")}
-    return adapter.Adapter(client, service_type="placement", **endpoint)
+    return adapter.Adapter(client, service_type=service, **endpoint)
 
 
 def connect(settings: Mapping[str, Any]) -> Placement:
-    return Placement(placement_adapter(settings))
+    return Placement(adapter_for(settings))
 
 
 def has_keystone(settings: Mapping[str, Any]) -> bool:

@@ -11,10 +11,10 @@ from typing import Any
 
 from ..errors import AccelError
 from .access import Access, RefusedError
-from .connection import as_application, has_keystone, keystone_url, placement_adapter
-from .keystone import Credential, Keystone
+from .connection import adapter_for, as_application, has_keystone, keystone_url
+from .keystone import Credential, Keystone, expires_soon
 from .placement import Placement
-from .providers import read_tree
+from .tree import require_tree
 
 _OURS = "acme-accel/"
 
@@ -33,14 +33,11 @@ class HostCredentials:
     def __init__(self, settings: Mapping[str, Any], hypervisor: str, server: str) -> None:
         if not has_keystone(settings):
             raise AccelError("this cloud has no Keystone to make a credential", "Give the host the cloud's own entry.")
-        adapter = placement_adapter(settings)
+        adapter = adapter_for(settings)
         self._settings = settings
         self._keystone = Keystone(adapter.session, keystone_url(settings))
         self._placement = Placement(adapter)
-        tree = read_tree(self._placement, hypervisor)
-        if tree is None:
-            raise AccelError("Placement has no compute node of this name", "Deploy nova-compute, and run again.")
-        self._tree = tree
+        self._tree = tree = require_tree(self._placement, hypervisor)
         self._server = server
         # Not the name alone, which another region may use too. Nor the UUID alone, which a redeployed node loses.
         self._stem = f"{_OURS}{tree.root}/"
@@ -61,13 +58,15 @@ class HostCredentials:
         return Access(path.rpartition("/resource_providers/")[0], self._tree.root, providers)
 
     def _adapter(self, credential_id: str, secret: str) -> Any:
-        return placement_adapter(as_application(self._settings, id=credential_id, secret=secret))
+        return adapter_for(as_application(self._settings, id=credential_id, secret=secret))
 
     def _fault(self, credential: Credential | None, secret: str, access: Access, check_mode: bool) -> str | None:
         if credential is None:
             return "the host has no credential of its own"
         if not credential.name.endswith(f"/{self._server}"):
             return "the host has another name in the inventory"
+        if expires_soon(credential.expires_at):
+            return "the host's credential is about to expire"
         if credential.rules != access.rules:
             return "the host's providers have changed"
         adapter = self._adapter(credential.id, secret)
@@ -130,14 +129,25 @@ class HostCredentials:
             "diff": {"before": before, "after": after},
         }
 
-    def prune(self, keep: str, check_mode: bool) -> dict[str, Any]:
+    def prune(self, keep: str | None, check_mode: bool) -> dict[str, Any]:
         own = self._own()
-        if keep not in own:
+        if keep is not None and keep not in own:
             raise AccelError(
                 "the credential to keep is not one of this host's", "Nothing was deleted. Run acme.accel.protect again."
             )
         superseded = sorted(own.keys() - {keep})
         for credential_id in [] if check_mode else superseded:
             self._keystone.delete(credential_id)
-        diff = {"before": {"credentials": sorted(own)}, "after": {"credentials": [keep]}}
+        diff = {"before": {"credentials": sorted(own)}, "after": {"credentials": [keep] if keep else []}}
         return {"changed": bool(superseded), "id": keep, "superseded": superseded, "diff": diff}
+
+
+def lifetimes(settings: Mapping[str, Any], credential_id: str | None) -> dict[str, Any]:
+    if not has_keystone(settings):
+        return {"keystone": False, "exists": False, "expiring": {}}
+    keystone = Keystone(adapter_for(settings).session, keystone_url(settings))
+    credentials = keystone.credentials()
+    own = next((each for each in credentials if each.id == credential_id), None)
+    ends = {"host": own.expires_at if own else None, "login": keystone.login_expires_at(credentials)}
+    expiring = {which: end for which, end in ends.items() if expires_soon(end)}
+    return {"keystone": True, "exists": own is not None, "expiring": expiring}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from ..errors import AccelError
 
 _ATTEMPTS = 3
+_NOTICE = 30 * 24 * 3600
 _NEEDS = "Give accel_scrub_cloud a password or an unrestricted application credential, scoped to a project."
 
 
@@ -24,11 +26,17 @@ class Credential:
     name: str
     description: str
     rules: frozenset[Rule]
+    expires_at: str | None
 
 
 def _credential(found: dict[str, Any]) -> Credential:
     rules = frozenset(Rule(rule["method"], rule["path"], rule["service"]) for rule in found.get("access_rules") or [])
-    return Credential(found["id"], found["name"], found.get("description") or "", rules)
+    return Credential(found["id"], found["name"], found.get("description") or "", rules, found.get("expires_at"))
+
+
+def expires_soon(expires_at: str | None) -> bool:
+    # Keystone's times are in UTC, and sort as text.
+    return expires_at is not None and expires_at < time.strftime("%Y-%m-%dT%H", time.gmtime(time.time() + _NOTICE))
 
 
 def _is_restricted(access: Any) -> bool:
@@ -52,6 +60,7 @@ class Keystone:
         if not access.project_id:
             raise AccelError("an application credential needs a project, and this login has none", _NEEDS)
         self._session = session
+        self._login = access
         self._url = f"{url}/users/{access.user_id}/application_credentials"
 
     def _call(self, method: str, path: str = "", body: Any = None, tolerated: int | None = None) -> Any:
@@ -71,6 +80,13 @@ class Keystone:
 
     def credentials(self) -> list[Credential]:
         return [_credential(found) for found in self._call("GET")["application_credentials"]]
+
+    def login_expires_at(self, credentials: list[Credential]) -> str | None:
+        """When the password or the application credential that logged in will stop working."""
+        token = self._login._data["token"]
+        used = token.get("application_credential", {}).get("id")
+        own = (each.expires_at for each in credentials if each.id == used)
+        return next(own, None) if used else token["user"].get("password_expires_at")
 
     def create(self, name: str, description: str, secret: str, rules: Iterable[Rule]) -> str:
         access_rules = [rule._asdict() for rule in sorted(rules)]

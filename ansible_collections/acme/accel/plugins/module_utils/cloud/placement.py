@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from ..errors import AccelError
+from .api import Api
 
 # The newest version at which an allocation needs no consumer type, which Nova's do not have.
 MICROVERSION = "1.37"
 ONE_TIME_USE = "HW_PCI_ONE_TIME_USE"
 NOVA_MANAGED = "COMPUTE_MANAGED_PCI_DEVICE"
-
-
-class ConflictError(AccelError):
-    """Someone else wrote first. Look again: a blind retry would defeat the generation check."""
+COMPUTE_NODE = "COMPUTE_NODE"
+ALIAS_TRAIT = "CUSTOM_ACCEL_ALIAS_"
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,8 @@ class Provider:
     generation: int
     inventories: dict[str, dict[str, Any]]
     traits: frozenset[str]
-    consumers: frozenset[str]
+    consumers: dict[str, dict[str, int]]
+    """What each has allocated here."""
 
     @property
     def closed(self) -> bool:
@@ -36,6 +35,22 @@ class Provider:
     def adopted(self) -> bool:
         """Nova manages it through an entry with one_time_use, and so closes it again for each tenant."""
         return ONE_TIME_USE in self.traits and bool(self.inventories)
+
+    @property
+    def from_inventory(self) -> bool:
+        """Nova reports it through an entry that acme.accel wrote."""
+        return any(trait.startswith(ALIAS_TRAIT) for trait in self.traits)
+
+    @property
+    def resource_class(self) -> str | None:
+        return next(iter(self.inventories), None)
+
+    def inventories_if(self, closed: bool) -> dict[str, dict[str, Any]]:
+        """Every other field is copied: if one differs from Nova's, Nova rewrites them all, and that opens it."""
+        return {
+            name: {**inventory, "reserved": inventory["total"] if closed else 0}
+            for name, inventory in self.inventories.items()
+        }
 
     @property
     def version(self) -> str:
@@ -48,33 +63,8 @@ def provider_name(hypervisor: str, address: str) -> str:
     return f"{hypervisor}_{address.upper()}"
 
 
-class Placement:
-    def __init__(self, adapter: Any) -> None:
-        """`adapter` is keystoneauth's: openstacksdk's own calls cannot reserve a whole inventory."""
-        self._adapter = adapter
-
-    def call(self, method: str, path: str, body: Any = None) -> Any:
-        from keystoneauth1.exceptions import ClientException
-
-        headers = {"OpenStack-API-Version": f"placement {MICROVERSION}", "Accept": "application/json"}
-        try:
-            response = self._adapter.request(path, method, json=body, headers=headers, raise_exc=False, redirect=False)
-        except ClientException as error:
-            raise AccelError(f"Placement cannot be asked: {error}", "Check the cloud's settings.") from error
-        status = response.status_code
-        try:
-            answer = response.json() if response.content else {}
-            if status < 300:
-                return answer
-            detail = " ".join(answer["errors"][0]["detail"].split())
-        except (ValueError, LookupError, TypeError):
-            detail = "its answer is not Placement's"
-        cause = f"Placement answered {method} {path} with HTTP {status}: {detail}"
-        if status == 409:
-            raise ConflictError(cause, "Run again.")
-        if status in (401, 403):
-            raise AccelError(cause, "Check the credential, its roles and Placement's policy.")
-        raise AccelError(cause, "Check the cloud's settings and Placement's log.")
+class Placement(Api):
+    NAME, VERSION = "Placement", f"placement {MICROVERSION}"
 
     def search(self, **query: str) -> list[dict[str, Any]]:
         return list(self.call("GET", f"/resource_providers?{urlencode(query)}")["resource_providers"])
@@ -83,6 +73,7 @@ class Placement:
         path = f"/resource_providers/{summary['uuid']}"
         # The generation first: whatever happens after it makes a later write with it fail.
         inventories = self.call("GET", f"{path}/inventories")
+        allocations = self.call("GET", f"{path}/allocations")["allocations"]
         return Provider(
             uuid=summary["uuid"],
             name=summary["name"],
@@ -90,7 +81,7 @@ class Placement:
             generation=inventories["resource_provider_generation"],
             inventories=inventories["inventories"],
             traits=frozenset(self.call("GET", f"{path}/traits")["traits"]),
-            consumers=frozenset(self.call("GET", f"{path}/allocations")["allocations"]),
+            consumers={consumer: held["resources"] for consumer, held in allocations.items()},
         )
 
     def find(self, name: str) -> Provider | None:
@@ -99,18 +90,20 @@ class Placement:
     def is_allocated(self, uuid: str) -> bool:
         return bool(self.call("GET", f"/resource_providers/{uuid}/allocations")["allocations"])
 
+    def allocations_of(self, consumer: str) -> dict[str, Any]:
+        return dict(self.call("GET", f"/allocations/{quote(consumer, safe='')}"))
+
     def has_allocation_in_tree(self, consumer: str, root: str) -> bool:
-        allocations = self.call("GET", f"/allocations/{quote(consumer, safe='')}")["allocations"]
+        allocations = self.allocations_of(consumer)["allocations"]
         return bool(allocations) and any(each["uuid"] in allocations for each in self.search(in_tree=root))
 
-    def put_inventories(self, uuid: str, generation: int, inventories: dict[str, dict[str, Any]]) -> None:
-        body = {"resource_provider_generation": generation, "inventories": inventories}
-        self.call("PUT", f"/resource_providers/{uuid}/inventories", body)
+    def traits_in_use(self, prefix: str) -> list[str]:
+        return sorted(self.call("GET", f"/traits?name=startswith:{prefix}&associated=true")["traits"])
+
+    def put(self, uuid: str, generation: int, part: str, value: Any) -> None:
+        self.call(
+            "PUT", f"/resource_providers/{uuid}/{part}", {"resource_provider_generation": generation, part: value}
+        )
 
     def set_closed(self, provider: Provider, closed: bool) -> None:
-        """Every other field is copied: if one differs from Nova's, Nova rewrites them all, and that opens it."""
-        inventories = {
-            name: {**inventory, "reserved": inventory["total"] if closed else 0}
-            for name, inventory in provider.inventories.items()
-        }
-        self.put_inventories(provider.uuid, provider.generation, inventories)
+        self.put(provider.uuid, provider.generation, "inventories", provider.inventories_if(closed))

@@ -2,90 +2,60 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
 from typing import Any
 
 from ..errors import AccelError, about
 from ..waiting import wait_for
-from .placement import NOVA_MANAGED, Placement, Provider, provider_name
+from . import owners
+from .api import ConflictError, with_fresh_looks
+from .owners import LIBVIRT, NOVA
+from .placement import Placement, Provider, provider_name
+from .tree import Tree, require_tree
+from .wanted import WantedProvider, double_counts
 
-ALIAS_TRAIT = "CUSTOM_ACCEL_ALIAS_"
-_ADDRESS_SUFFIX = re.compile(r"_([0-9A-F]{4,}:[0-9A-F]{2}:[0-9A-F]{2}\.[0-7])$")
-
-
-@dataclass(frozen=True)
-class WantedProvider:
-    address: str
-    resource_class: str
-    traits: frozenset[str]
-    guests: frozenset[str]
-    pooled: bool = False
-    """It is Nova's pool of a device's virtual functions, which is never closed."""
+# With any other max_unit, Nova would rewrite the inventory on adoption, and open it.
+ONE_CLOSED_UNIT = {"total": 1, "max_unit": 1, "reserved": 1}
 
 
-@dataclass(frozen=True)
-class Tree:
-    hypervisor: str
-    root: str
-    devices: dict[str, Provider]
-    """By PCI address."""
+def _is_leaving_nova(tree: Tree, device: WantedProvider) -> bool:
+    provider = tree.devices.get(device.address)
+    return device.owner == LIBVIRT and provider is not None and provider.from_inventory
 
 
-def read_tree(placement: Placement, hypervisor: str) -> Tree | None:
-    """Nova may know the host by its full or its short name."""
-    names = dict.fromkeys([hypervisor, hypervisor.partition(".")[0]])
-    roots = [found for name in names for found in placement.search(name=name) if not found["parent_provider_uuid"]]
-    if len(roots) > 1:
-        raise AccelError(f"Placement has both {' and '.join(names)}", "Delete the one that Nova no longer uses.")
-    if not roots:
-        return None
-    name, uuid = roots[0]["name"], roots[0]["uuid"]
-    devices = {}
-    for child in placement.search(in_tree=uuid):
-        suffix = _ADDRESS_SUFFIX.search(child["name"])
-        if suffix and child["name"] == provider_name(name, suffix[1]):
-            devices[suffix[1].lower()] = placement.read(child)
-    return Tree(name, uuid, devices)
-
-
-def describe(address: str, provider: Provider) -> dict[str, Any]:
-    return {
-        "address": address,
-        "name": provider.name,
-        "uuid": provider.uuid,
-        "resource_class": next(iter(provider.inventories), None),
-        "traits": sorted(provider.traits),
-        "state": "allocated" if provider.consumers else "closed" if provider.closed else "open",
-        "adopted": provider.adopted,
-        "scrubbed": provider.adopted and any(trait.startswith(ALIAS_TRAIT) for trait in provider.traits),
-        "consumers": sorted(provider.consumers),
-    }
-
-
-def _require_tree(placement: Placement, hypervisor: str) -> Tree:
-    tree = read_tree(placement, hypervisor)
-    if tree is None:
-        raise AccelError("Placement has no compute node of this name", "Deploy nova-compute, and run again.")
-    return tree
-
-
-def check_safe(tree: Tree, wanted: list[WantedProvider]) -> None:
-    """Refuse what would keep nova-compute from starting, or a guest from being deleted."""
+def check_owners(tree: Tree, wanted: list[WantedProvider]) -> None:
     for device in wanted:
+        for rival in [] if _is_leaving_nova(tree, device) else device.rivals(tree):
+            what = "it" if rival.address == device.address else f"its virtual function {rival.address}"
+            raise AccelError(
+                f"{device.address} is declared for {device.owner}, but {rival.provider.name} "
+                f"(owner: {rival.owner}) already offers {what}",
+                "Nothing was changed. Take it from one of the two.",
+            )
+
+
+def _check_safe(tree: Tree, wanted: list[WantedProvider], flat: Collection[str] | None) -> None:
+    """Refuse what would keep nova-compute from starting, or a guest from being deleted, or count a device twice."""
+    through_pci = [device for device in wanted if device.owner == NOVA and not device.mediated]
+    for device in through_pci:
         provider = tree.devices.get(device.address)
         if device.guests and not (provider and provider.consumers):
             raise AccelError(
                 f"{device.address} is in guest {', '.join(sorted(device.guests))}, which has no allocation on it",
-                "Nothing was changed. Such a host needs a reshape, which this release cannot do: move the guest off.",
+                "Nothing was changed. Run acme.accel.reshape.",
             )
-    for address in sorted(tree.devices.keys() - {device.address for device in wanted}):
-        provider = tree.devices[address]
-        if provider.consumers and any(trait.startswith(ALIAS_TRAIT) for trait in provider.traits):
+    for address in sorted(tree.devices.keys() - {device.address for device in through_pci}):
+        if tree.devices[address].consumers and tree.devices[address].from_inventory:
             raise AccelError(
-                f"{address} is allocated, but is no longer among the devices",
+                f"{address} is allocated, but is no longer among Nova's devices",
                 "Nothing was changed. Keep it in the inventory until its guest is gone.",
             )
+    counted = double_counts(tree.node.inventories, wanted, flat)
+    if counted and any(device.address not in tree.devices for device in through_pci):
+        raise AccelError(
+            f"the compute node itself counts {', '.join(counted)}, so its devices would be counted twice",
+            "Nothing was changed. Run acme.accel.reshape or, if that counts something else, set accel_flat_classes.",
+        )
 
 
 def _needs_closing(provider: Provider | None) -> bool:
@@ -93,80 +63,117 @@ def _needs_closing(provider: Provider | None) -> bool:
     return provider is None or not provider.inventories or not (provider.closed or provider.adopted)
 
 
-def _is_adopted(provider: Provider | None, device: WantedProvider) -> bool:
-    return provider is not None and (provider.adopted or device.pooled) and device.traits <= provider.traits
+def unadopted(tree: Tree, wanted: list[WantedProvider]) -> list[str]:
+    def is_settled(device: WantedProvider) -> bool:
+        if device.owner != NOVA or device.mediated:
+            return not _is_leaving_nova(tree, device)
+        provider = tree.devices.get(device.address)
+        return provider is not None and (provider.adopted or device.pooled) and device.traits <= provider.traits
+
+    return [device.address for device in wanted if not is_settled(device)]
+
+
+def class_of(tree: Tree, device: WantedProvider) -> str:
+    """A change of class makes Nova rewrite the inventory, which opens the device."""
+    provider = tree.named_for(device.address)
+    return (provider and provider.resource_class) or device.resource_class
+
+
+def define_classes(placement: Placement, devices: list[WantedProvider]) -> None:
+    for name in sorted({device.resource_class for device in devices if device.resource_class.startswith("CUSTOM_")}):
+        placement.call("PUT", f"/resource_classes/{name}")
+
+
+def create(placement: Placement, tree: Tree, address: str) -> tuple[str, int]:
+    """Its UUID and generation. With no inventory yet, it cannot be scheduled."""
+    name = provider_name(tree.hypervisor, address)
+    try:
+        made = placement.call("POST", "/resource_providers", {"name": name, "parent_provider_uuid": tree.root})
+    except ConflictError:
+        if any(found["root_provider_uuid"] != tree.root for found in placement.search(name=name)):
+            raise AccelError(f"{name} exists outside this compute node's tree", "Delete that provider.") from None
+        raise
+    return made["uuid"], made["generation"]
 
 
 def _close(placement: Placement, tree: Tree, device: WantedProvider) -> None:
     provider = tree.devices.get(device.address)
     if provider and provider.inventories:
         placement.set_closed(provider, True)
-        return
-    if device.resource_class.startswith("CUSTOM_"):
-        placement.call("PUT", f"/resource_classes/{device.resource_class}")
-    if provider is None:
-        name = provider_name(tree.hypervisor, device.address)
-        if placement.search(name=name):
-            raise AccelError(f"{name} exists outside this compute node's tree", "Delete that provider.")
-        body = {"name": name, "parent_provider_uuid": tree.root}
-        provider = placement.read(placement.call("POST", "/resource_providers", body))
-    # With any other max_unit, Nova would rewrite the inventory on adoption, and open it.
-    inventory = {"total": 1, "max_unit": 1, "reserved": 1}
-    placement.put_inventories(provider.uuid, provider.generation, {device.resource_class: inventory})
+    else:
+        uuid, generation = (provider.uuid, provider.generation) if provider else create(placement, tree, device.address)
+        placement.put(uuid, generation, "inventories", {device.resource_class: ONE_CLOSED_UNIT})
 
 
-def register(placement: Placement, hypervisor: str, wanted: list[WantedProvider], check_mode: bool) -> dict[str, Any]:
-    tree = _require_tree(placement, hypervisor)
-    check_safe(tree, wanted)
-    to_close = [device for device in wanted if not device.pooled and _needs_closing(tree.devices.get(device.address))]
-    before = {each.address: "open" if each.address in tree.devices else "absent" for each in to_close}
-    if to_close and not check_mode:
-        for device in to_close:
-            with about(device.address):
-                _close(placement, tree, device)
-        tree = _require_tree(placement, hypervisor)
-        for device in to_close:
-            if _needs_closing(tree.devices.get(device.address)):
-                raise AccelError(f"{device.address} does not read back as closed", "Find what else writes to it.")
-
-    # A change of class makes Nova rewrite the inventory, which opens the device.
-    classes = {
-        device.address: next(iter(tree.devices[device.address].inventories), device.resource_class)
-        if device.address in tree.devices
-        else device.resource_class
-        for device in wanted
-    }
+def _outside_aggregates(placement: Placement, tree: Tree, wanted: list[WantedProvider]) -> dict[str, tuple[str, str]]:
+    """By provider's name, its UUID and the owner whose aggregate it has still to join."""
+    served = [(child, each.owner) for each in wanted for child in tree.children if each.is_served_by(child, tree)]
+    here = [*(child.owner for child in tree.others if child.provider.inventories), *(owner for _, owner in served)]
+    if not served or not owners.has_other_owners(placement, here):
+        return {}
+    members = {owner: owners.members(placement, owner, in_tree=tree.root) for owner in {owner for _, owner in served}}
     return {
-        "changed": bool(to_close),
-        "resource_classes": classes,
-        "adopted": all(_is_adopted(tree.devices.get(device.address), device) for device in wanted),
-        "diff": {"before": before, "after": dict.fromkeys(before, "closed")},
+        child.provider.name: (child.provider.uuid, owner)
+        for child, owner in served
+        if child.provider.uuid not in members[owner]
     }
+
+
+def register(
+    placement: Placement, hypervisor: str, wanted: list[WantedProvider], flat: Collection[str] | None, check_mode: bool
+) -> dict[str, Any]:
+    before: dict[str, str] = {}
+    after: dict[str, str] = {}
+
+    def to_close(tree: Tree) -> list[WantedProvider]:
+        return [each for each in wanted if each.is_gated and _needs_closing(tree.devices.get(each.address))]
+
+    def close_all() -> Tree:
+        tree = require_tree(placement, hypervisor)
+        check_owners(tree, wanted)
+        _check_safe(tree, wanted, flat)
+        devices = to_close(tree)
+        if devices and not check_mode:
+            define_classes(placement, devices)
+        for device in devices:
+            with about(device.address):
+                if not check_mode:
+                    _close(placement, tree, device)
+            before[device.address] = "open" if device.address in tree.devices else "absent"
+            after[device.address] = "closed"
+        if devices and not check_mode:
+            tree = require_tree(placement, hypervisor)
+            for device in to_close(tree):
+                raise AccelError(f"{device.address} does not read back as closed", "Find what else writes to it.")
+        for name, (uuid, owner) in _outside_aggregates(placement, tree, wanted).items():
+            if not check_mode:
+                owners.join(placement, uuid, owner)
+            before[name], after[name] = "in no owner's aggregate", f"in the aggregate of {owner}"
+        return tree
+
+    tree = with_fresh_looks(close_all)
+    return {
+        "changed": bool(after),
+        "pending": bool(after) and check_mode,
+        "resource_classes": {device.address: class_of(tree, device) for device in wanted},
+        "adopted": not unadopted(tree, wanted),
+        "diff": {"before": before, "after": after},
+    }
+
+
+def await_nova(placement: Placement, hypervisor: str, pending: Callable[[Tree], list[str]], timeout: int) -> list[str]:
+    """What is still pending when the time is up."""
+
+    def look() -> list[str]:
+        return pending(with_fresh_looks(lambda: require_tree(placement, hypervisor)))
+
+    return [] if wait_for(lambda: not look(), timeout) else look()
 
 
 def await_adoption(placement: Placement, hypervisor: str, wanted: list[WantedProvider], timeout: int) -> None:
-    def pending() -> list[str]:
-        tree = _require_tree(placement, hypervisor)
-        return [device.address for device in wanted if not _is_adopted(tree.devices.get(device.address), device)]
-
-    if not wait_for(lambda: not pending(), timeout):
+    pending = await_nova(placement, hypervisor, lambda tree: unadopted(tree, wanted), timeout)
+    if pending:
         raise AccelError(
-            f"Nova has not adopted {', '.join(pending())} with one_time_use in {timeout} s",
-            "Check that nova-compute is 32.0 or later, reads the drop-in, and has no other device_spec for them.",
+            f"Nova has not adopted {', '.join(pending)} as declared in {timeout} s",
+            "Check that nova-compute runs, and reads the settings that acme.accel wrote.",
         )
-
-
-def remove(placement: Placement, hypervisor: str, wanted: list[WantedProvider], check_mode: bool) -> dict[str, Any]:
-    tree = _require_tree(placement, hypervisor)
-    present = {device.address: tree.devices[device.address] for device in wanted if device.address in tree.devices}
-    for address, provider in present.items():
-        if provider.consumers or NOVA_MANAGED in provider.traits:
-            raise AccelError(
-                f"{address} is Nova's, which would make its provider again, open",
-                "Take it out of device_spec once it is free, and Nova removes the provider itself.",
-            )
-    if not check_mode:
-        for provider in present.values():
-            placement.call("DELETE", f"/resource_providers/{provider.uuid}")
-    diff = {"before": dict.fromkeys(present, "present"), "after": dict.fromkeys(present, "absent")}
-    return {"changed": bool(present), "diff": diff}

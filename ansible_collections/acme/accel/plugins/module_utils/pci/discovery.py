@@ -29,18 +29,25 @@ def _describe(function: Function, kind: str) -> dict[str, Any]:
     }
 
 
-def find_devices(match: Match) -> list[dict[str, Any]]:
+def _addresses() -> list[str]:
     import pyudev
 
+    return sorted(device.sys_name for device in pyudev.Context().list_devices(subsystem="pci"))
+
+
+def find_devices(*matches: Match) -> list[list[dict[str, Any]]]:
+    """What each of them finds, in one pass."""
     guards = Guards()
-    devices = []
-    for address in sorted(device.sys_name for device in pyudev.Context().list_devices(subsystem="pci")):
+    found: list[list[dict[str, Any]]] = [[] for _ in matches]
+    for address in _addresses():
         function = Function(address)
         kind = kind_of(function.vendor_id, function.device_id, function.pci_class)
         offered = kind and not function.is_vf and function.attribute("boot_vga") != "1"
-        if offered or match.names_device:
-            device = _describe(function, kind or "accelerator")
-            if match.accepts(device):
-                device["parts"] = SharedDevice(address, Share(0, None)).parts()
-                devices.append({**device, "blockers": guards.blockers(function)})
-    return devices
+        asking = [(match, devices) for match, devices in zip(matches, found) if offered or match.names_device]
+        device = _describe(function, kind or "accelerator") if asking else {}
+        takers = [devices for match, devices in asking if match.accepts(device)]
+        if takers:
+            device |= {"parts": SharedDevice(address, Share(0, None)).parts(), "blockers": guards.blockers(function)}
+        for devices in takers:
+            devices.append(device)
+    return found

@@ -144,3 +144,7 @@ class Function:
         """Everything that the IOMMU cannot tell from this function, itself included, and bridges left out."""
         names = sorted(path.name for path in (self.path / "iommu_group/devices").glob("*")) or [self.address]
         return [member for member in map(Function, names) if member.address == self.address or not member.is_bridge]
+
+
+def all_functions() -> list[Function]:
+    return [Function(path.name) for path in sorted((SYS / "bus/pci/devices").glob("*"))]

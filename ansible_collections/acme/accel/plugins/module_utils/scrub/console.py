@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _devices(addresses: list[str], records: int) -> list[Device]:
-    devices = {device["address"]: device for device in report(records)}
+    devices = {device["address"]: device for device in report(records, with_retired=True)}
     for address in addresses:
         if address not in devices:
             raise AccelError(f"{address} is not enrolled", "See `accel-scrub status` for those that are.")

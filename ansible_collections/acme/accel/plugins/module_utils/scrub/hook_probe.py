@@ -34,6 +34,13 @@ def _circumstances() -> str:
     return f"{libvirt_daemon.instance()} {files} {hook.probe_answer('')}"
 
 
+def present_fault() -> str | None:
+    """As things stand, with no attempt to mend them."""
+    with host.locked("probe"):
+        is_proven = libvirt_daemon.instance() and read_text(host.runtime_file("proof")) == _circumstances()
+        return None if is_proven else _fault()
+
+
 def require_hook(is_open: bool) -> None:
     """One proof serves all devices, until libvirt restarts."""
     # Asking an idle libvirt would start it, again and again.

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import AccelError
 from . import host
-from .lifecycle import Entry
+from .lifecycle import DECOMMISSIONED, Entry
 
 # A change to these tables, or to Entry's fields, needs a new number and a tested migration.
 # Format 2 adds fields, whose defaults are true of every device that format 1 could hold.
@@ -71,6 +71,16 @@ class Ledger:
             self._append("certificates", new.address, certificate)
         return new
 
+    def retire(self, address: str, reason: str) -> None:
+        """Its history and its certificates stay."""
+        self._database.execute("DELETE FROM devices WHERE address = ?", (address,))
+        event = {"time": timestamp(), "state": DECOMMISSIONED, "reason": reason, "tenant": None, "held": False}
+        self._append("history", address, event)
+
+    def retired(self) -> set[str]:
+        query = "SELECT DISTINCT address FROM history EXCEPT SELECT address FROM devices"
+        return {address for (address,) in self._database.execute(query)}
+
     def _append(self, table: str, address: str, record: dict[str, Any]) -> None:
         self._database.execute(f"INSERT INTO {table} (address, record) VALUES (?, ?)", (address, json.dumps(record)))
 
@@ -119,9 +129,13 @@ def transaction(create: bool = False) -> Iterator[Ledger]:
         raise LedgerError(error) from error
 
 
+def exists() -> bool:
+    return host.LEDGER.exists() and bool(host.LEDGER.stat().st_size)
+
+
 def read_entries() -> dict[str, Entry]:
     """Empty where there is no ledger yet. Compare with `host.managed_addresses` to notice a lost one."""
-    if not host.LEDGER.exists() or not host.LEDGER.stat().st_size:
+    if not exists():
         return {}
     with transaction() as ledger:
         return ledger.entries()

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ..pci.holders import Holder
 
 DIRTY, SCRUBBING, CLEAN, ASSIGNED, QUARANTINED = "dirty", "scrubbing", "clean", "assigned", "quarantined"
+# Only in the history: such a device has no entry.
+DECOMMISSIONED = "decommissioned"
 NOVA, LIBVIRT = OWNERS = ("nova", "libvirt")
 MOST_ATTEMPTS = 3
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..errors import AccelError
-from . import host, progress, unscrubbed
+from . import host, ledger, progress, unscrubbed
 from .ledger import read_entries, transaction
-from .lifecycle import CLEAN, SCRUBBING, Entry, in_boot, name_of, settings_of
+from .lifecycle import CLEAN, DECOMMISSIONED, SCRUBBING, Entry, in_boot, name_of, settings_of
 
 _COPIED = (
     *("address", "identity", "serial", "owner", "provider", "baseline", "fixed"),
@@ -27,22 +27,36 @@ def describe(entry: Entry) -> dict[str, Any]:
     }
 
 
-def report(records: int) -> list[dict[str, Any]]:
+def _retired() -> set[str]:
+    if not ledger.exists():
+        return set()
+    with transaction() as records:
+        return records.retired()
+
+
+def _without_entry(address: str, state: str, reason: str) -> dict[str, Any]:
+    return {**dict.fromkeys(_SHOWN), "address": address, "state": state, "reason": reason, "open": False}
+
+
+def report(records: int, with_retired: bool = False) -> list[dict[str, Any]]:
     """Every managed device, with up to `records` certificates and history entries, newest first."""
-    entries = read_entries()
+    entries, managed, shared = read_entries(), host.managed_addresses(), unscrubbed.addresses()
+    retired = _retired() - managed - shared if with_retired else set()
     devices = []
-    managed = host.managed_addresses()
-    for address in sorted(entries.keys() | managed | unscrubbed.addresses()):
+    for address in sorted({*entries, *managed, *shared, *retired}):
+        latest: dict[str, list[dict[str, Any]]] = {"certificates": [], "history": []}
+        if address in entries or address in retired:
+            with transaction() as stored:
+                latest = {table: stored.latest(table, address, records) for table in latest}
         if address in entries:
-            with transaction() as ledger:
-                latest = {table: ledger.latest(table, address, records) for table in ("certificates", "history")}
-            devices.append({**describe(entries[address]), **latest})
+            device = describe(entries[address])
+        elif address in retired:
+            device = _without_entry(address, DECOMMISSIONED, "only its records are kept")
+        elif address in managed:
+            device = _without_entry(address, "lost", "it is not in the ledger")
         else:
-            state, reason = (
-                ("lost", "it is not in the ledger") if address in managed else ("unscrubbed", unscrubbed.REASON)
-            )
-            known = {"address": address, "state": state, "reason": reason, "open": False}
-            devices.append({**dict.fromkeys(_SHOWN), **known, "certificates": [], "history": []})
+            device = _without_entry(address, "unscrubbed", unscrubbed.REASON)
+        devices.append({**device, **latest})
     return devices
 
 

@@ -51,7 +51,7 @@ def _keep(address: str, is_told_to_stop: Callable[[], bool]) -> None:
     os.setsid()
     keeper = Keeper(address, lambda: _connect(host.CREDENTIAL.read_text()))
     wake, woken_at, looked_at = None, 0.0, 0.0
-    while not is_told_to_stop():
+    while not is_told_to_stop() and (host.MANAGED / address).exists():
         now, latest = time.monotonic(), host.last_wake()
         interval = EAGER_INTERVAL if keeper.is_waiting and now - woken_at < EAGER_SPELL else IDLE_INTERVAL
         if latest != wake:
@@ -81,7 +81,8 @@ class _Workers:
     def tend(self) -> None:
         for address, worker in list(self._running.items()):
             if worker.pid and not worker.is_alive():
-                log.error("%s: its worker ended with status %s", address, worker.exitcode)
+                if worker.exitcode:
+                    log.error("%s: its worker ended with status %s", address, worker.exitcode)
                 _end_session(worker.pid)
                 del self._running[address]
         for address in host.managed_addresses() - self._running.keys():

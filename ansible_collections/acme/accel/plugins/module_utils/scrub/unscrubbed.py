@@ -22,7 +22,7 @@ def record(wanted: list[str], check_mode: bool) -> list[str]:
         if not (function.is_vf or function.number("sriov_totalvfs") or vgpu.offered_types(function)):
             raise AccelError(f"{address} is not shared, so it cannot be left to its vendor", "Give it a scrub method.")
         if address in host.managed_addresses():
-            raise AccelError(f"{address} is enrolled as a whole device", "Keep it so: an enrolment cannot be undone.")
+            raise AccelError(f"{address} is enrolled as a whole device", "Decommission it first.")
     new = sorted(set(wanted) - addresses())
     for address in [] if check_mode else new:
         write_durably(host.UNSCRUBBED / address, "")

@@ -6,11 +6,11 @@
   delegate_to: localhost
   become: false
   register: compute_node_tree
-  when: compute_node_uses_nova
+  when: discovery_devices is defined and __compute_node_has_cloud
 
 - name: Say what another tool must deploy first
   ansible.builtin.debug:
     msg: >-
       {{ inventory_hostname }} has no {{ __compute_node_missing | join(' and no ') }}, so its devices are not offered
       to tenants yet. Deploy that, and run acme.accel.site again.
-  when: discovery_devices is defined and not compute_node_ready
+  when: discovery_devices is defined and __compute_node_missing | length > 0

@@ -1,10 +1,14 @@
 ---
 compute_node_nova_devices: "{{ discovery_devices | default([]) | selectattr('owner', 'eq', 'nova') | list }}"
-compute_node_uses_nova: "{{ compute_node_nova_devices | length > 0 and accel_cloud | default('', true) | length > 0 }}"
-compute_node_ready: "{{ discovery_devices is defined and __compute_node_missing | length == 0 }}"
+compute_node_uses_nova: "{{ compute_node_nova_devices | length > 0 and __compute_node_has_cloud }}"
+compute_node_has_our_providers: >-
+  {{ compute_node_tree.providers | default([]) | map(attribute='traits') | flatten | select('match', 'CUSTOM_ACCEL_ALIAS_') | list | length > 0 }}
+compute_node_ready: >-
+  {{ discovery_devices is defined and __compute_node_missing | length == 0 and not nova_settings_awaits_kolla | default(false) }}
 
+__compute_node_has_cloud: "{{ accel_cloud | default('', true) | length > 0 }}"
 __compute_node_name: "{{ accel_hypervisor | default(ansible_facts.fqdn, true) }}"
 __compute_node_missing: >-
-  {{ ([] if discovery_scan.results[0].libvirt else ['libvirt'])
+  {{ ([] if discovery_scan.libvirt else ['libvirt'])
      + (['nova-compute (Placement has no compute node ' ~ __compute_node_name ~ ')']
         if compute_node_uses_nova and not compute_node_tree.hypervisor else []) }}

@@ -27,11 +27,8 @@
       block:
         - name: List the devices
           acme.accel.pci_info:
-            match: "{{ item.match }}"
+            matches: "{{ accel_devices | map(attribute='match') | list }}"
             guests: true
-          loop: "{{ accel_devices }}"
-          loop_control:
-            label: "{{ item.name }}"
           register: discovery_scan
 
         - name: Check that they are what the inventory expects

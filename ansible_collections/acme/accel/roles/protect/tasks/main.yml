@@ -45,7 +45,7 @@
     - name: Enrol the devices, and wait until they are scrubbed and open
       acme.accel.scrub:
         devices: "{{ discovery_devices }}"
-        hypervisor: "{{ compute_node_tree.hypervisor | default(omit) }}"
+        hypervisor: "{{ compute_node_tree.hypervisor | default(omit, true) }}"
         server: "{{ inventory_hostname }}"
         erase: "{{ accel_erase | default([], true) }}"
         timeout: "{{ accel_scrub_timeout | default(omit, true) }}"

@@ -3,14 +3,12 @@ argument_specs:
   main:
     short_description: Make closed providers in Placement, and have Nova adopt them
     description:
-      - Writes a drop-in for nova-compute, and restarts that when the drop-in changes or a provider is not adopted.
+      - Gives nova-compute its settings through the role C(nova_settings), whose variables apply too.
     options:
       accel_cloud:
         description: An entry of C(clouds.yaml), by name or as a dictionary. It never leaves the controller.
         type: raw
-      accel_nova_config_dir:
-        description: A directory that nova-compute reads drop-ins from. The default is C(/etc/nova/nova.conf.d).
-        type: str
-      accel_nova_service:
-        description: The systemd unit of nova-compute. The default is C(nova-compute), or C(openstack-nova-compute) with dnf.
-        type: str
+      accel_flat_classes:
+        description: The custom classes by which the compute node itself counts these devices, or V(none).
+        type: raw
+        version_added: 0.3.0

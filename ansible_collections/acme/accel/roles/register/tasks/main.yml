@@ -1,29 +1,32 @@
 ---
-- name: Register the devices that Nova owns
-  when: compute_node_ready and compute_node_uses_nova
+- name: Register the devices
+  when: compute_node_ready and compute_node_tree.hypervisor | default(none) is not none
   module_defaults:
     acme.accel.device_providers:
       cloud: "{{ accel_cloud }}"
       hypervisor: "{{ compute_node_tree.hypervisor }}"
-      devices: "{{ __register_through_pci }}"
+      devices: "{{ discovery_devices }}"
+      flat_classes: "{{ accel_flat_classes | default(omit) }}"
   block:
-    - name: Check that shared devices have been split
-      ansible.builtin.fail:
-        msg: >-
-          {{ inventory_hostname }}: {{ item }} has none of its virtual functions yet. Run acme.accel.passthrough.
-      loop: "{{ compute_node_nova_devices | selectattr('virtual_functions') | rejectattr('parts') | map(attribute='address') | list }}"
-      when: not ansible_check_mode
+    - name: Check that Nova could be given its devices
+      ansible.builtin.import_tasks: check.yml
 
-    # Otherwise Nova would know a device that no hook guards.
-    - name: Check that protect could enrol the devices
-      acme.accel.scrub:
-        devices: "{{ compute_node_nova_devices }}"
-        hypervisor: "{{ compute_node_tree.hypervisor }}"
-        wait: false
-      become: true
+    - name: Check what Placement has
+      acme.accel.device_providers:
+        state: present
+      delegate_to: localhost
+      become: false
       check_mode: true
       diff: false
       changed_when: false
+      register: register_plan
+
+    - name: Check Nova's settings
+      ansible.builtin.import_role:
+        name: acme.accel.nova_settings
+      vars:
+        nova_settings_classes: "{{ register_plan.resource_classes }}"
+      when: __register_configures_nova
 
     # Before Nova hears of a device: a provider that Nova makes itself is born open.
     - name: Make a closed provider for each device
@@ -32,29 +35,21 @@
       delegate_to: localhost
       become: false
       register: register_providers
+      when: register_plan.pending
 
-    - name: Write Nova's PCI settings
-      ansible.builtin.template:
-        src: acme-accel.conf
-        dest: "{{ accel_nova_config_dir | default('/etc/nova/nova.conf.d', true) }}/"
-        mode: "0644"
-      become: true
-      register: register_config
+    - name: Give Nova its settings
+      ansible.builtin.import_role:
+        name: acme.accel.nova_settings
+        tasks_from: apply.yml
+      vars:
+        nova_settings_classes: "{{ register_providers.resource_classes | default(register_plan.resource_classes) }}"
+        nova_settings_stale: "{{ not register_plan.adopted }}"
+        nova_settings_playbook: site
+      when: __register_configures_nova
 
-    # Not a handler: if the last run was killed before its restart, Placement shows it, and this one makes up for it.
-    - name: Have Nova adopt the providers
-      when:
-        - register_config is changed or not register_providers.adopted
-        - not ansible_check_mode
-      block:
-        - name: Restart nova-compute
-          ansible.builtin.systemd_service:
-            name: "{{ accel_nova_service | default(__register_service, true) }}"
-            state: restarted
-          become: true
-
-        - name: Wait until Nova reports them
-          acme.accel.device_providers:
-            state: adopted
-          delegate_to: localhost
-          become: false
+    - name: Wait until Nova has adopted the providers
+      acme.accel.device_providers:
+        state: adopted
+      delegate_to: localhost
+      become: false
+      when: not register_plan.adopted and not ansible_check_mode

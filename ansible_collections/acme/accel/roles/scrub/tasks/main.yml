@@ -13,7 +13,7 @@
         state: "{{ accel_scrub_state | default('scrubbed', true) | trim | lower }}"
         version: "{{ accel_firmware_version | default(omit, true) }}"
         skip_tenants: "{{ not __scrub_targets.by_address }}"
-        hypervisor: "{{ compute_node_tree.hypervisor | default(omit) }}"
+        hypervisor: "{{ compute_node_tree.hypervisor | default(omit, true) }}"
         server: "{{ inventory_hostname }}"
         erase: "{{ accel_erase | default([], true) }}"
         timeout: "{{ accel_scrub_timeout | default(omit, true) }}"

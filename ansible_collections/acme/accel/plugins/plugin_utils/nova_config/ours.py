@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from ..module_utils.cloud.providers import ALIAS_TRAIT
-from ..module_utils.errors import AccelError
+from ...module_utils.cloud.placement import ALIAS_TRAIT
+from ...module_utils.errors import AccelError
 
 
-def _specs(device: Mapping[str, Any], resource_class: str) -> list[dict[str, str]]:
+def _specs(device: Mapping[str, Any], resource_class: str, one_time_use: bool) -> list[dict[str, str]]:
     shared = device["virtual_functions"]
     return [
         {
@@ -19,7 +19,7 @@ def _specs(device: Mapping[str, Any], resource_class: str) -> list[dict[str, str
             "resource_class": resource_class,
             "traits": ",".join(device["traits"]),
             # On a virtual function this tag, even as false, keeps nova-compute from starting.
-            **({} if shared else {"one_time_use": "true"}),
+            **({} if shared or not one_time_use else {"one_time_use": "true"}),
             # Or libvirt could hand a card that a tenant has touched to the host's driver.
             "managed": "no",
         }
@@ -34,7 +34,16 @@ def _alias(device: Mapping[str, Any], resource_class: str) -> dict[str, str]:
     return {"name": device["name"], "resource_class": resource_class, "traits": trait, "device_type": f"type-{kind}"}
 
 
-def pci_settings(devices: Sequence[Mapping[str, Any]], classes: Mapping[str, str]) -> dict[str, Any]:
+def _with_ids(alias: dict[str, str], specs: list[dict[str, str]]) -> dict[str, str]:
+    """Unless its own files set pci_in_placement, nova-compute does not start with an alias that has no ids."""
+    models = {(spec["vendor_id"], spec["product_id"]) for spec in specs if alias["traits"] in spec["traits"].split(",")}
+    return {**alias, **dict(zip(("vendor_id", "product_id"), models.pop()))} if len(models) == 1 else alias
+
+
+def pci_settings(
+    devices: Sequence[Mapping[str, Any]], classes: Mapping[str, str], reusable: Collection[str] = ()
+) -> dict[str, Any]:
+    """Those at the `reusable` addresses get no one_time_use yet."""
     specs = []
     aliases: dict[str, dict[str, str]] = {}
     mdev_parents: dict[str, dict[str, None]] = {}
@@ -44,7 +53,7 @@ def pci_settings(devices: Sequence[Mapping[str, Any]], classes: Mapping[str, str
             mdev_parents.setdefault(part["vgpu_type"], {})[part["address"]] = None
         if mdevs:
             continue
-        specs += _specs(device, classes[device["address"]])
+        specs += _specs(device, classes[device["address"]], device["address"] not in reusable)
         alias = _alias(device, classes[device["address"]])
         if aliases.setdefault(device["name"], alias) != alias:
             raise AccelError(
@@ -52,4 +61,8 @@ def pci_settings(devices: Sequence[Mapping[str, Any]], classes: Mapping[str, str
                 "Split the entry in two.",
             )
     mdev_types = {kind: list(parents) for kind, parents in mdev_parents.items()}
-    return {"device_spec": specs, "alias": list(aliases.values()), "mdev_types": mdev_types}
+    return {
+        "device_spec": specs,
+        "alias": [_with_ids(each, specs) for each in aliases.values()],
+        "mdev_types": mdev_types,
+    }

@@ -1,0 +1,6 @@
+---
+- name: Audit the devices
+  hosts: accel_servers
+  gather_facts: false
+  roles:
+    - acme.accel.audit

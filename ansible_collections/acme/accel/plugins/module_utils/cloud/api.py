@@ -1,0 +1,72 @@
+"""What calls to any OpenStack service have in common."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..errors import AccelError
+
+T = TypeVar("T")
+MOST_LOOKS = 50
+LONGEST_PAUSE = 0.2
+
+
+class ConflictError(AccelError):
+    """Someone else wrote first. Look again: a blind retry would defeat the generation check."""
+
+
+class ForbiddenError(AccelError):
+    """The credential is good, but the service's policy wants another role."""
+
+
+class BadRequestError(AccelError):
+    pass
+
+
+def with_fresh_looks(look_and_act: Callable[[], T]) -> T:
+    """`look_and_act` must read all that it decides by, each time."""
+    for _ in range(MOST_LOOKS - 1):
+        try:
+            return look_and_act()
+        except ConflictError:
+            time.sleep(random.uniform(0, LONGEST_PAUSE))
+    return look_and_act()
+
+
+class Api:
+    NAME: str
+    VERSION: str
+
+    def __init__(self, adapter: Any) -> None:
+        """`adapter` is keystoneauth's: openstacksdk's own calls cannot reserve a whole inventory."""
+        self._adapter = adapter
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        from keystoneauth1.exceptions import ClientException
+
+        headers = {"OpenStack-API-Version": self.VERSION, "Accept": "application/json"}
+        try:
+            response = self._adapter.request(path, method, json=body, headers=headers, raise_exc=False, redirect=False)
+        except ClientException as error:
+            raise AccelError(f"{self.NAME} cannot be asked: {error}", "Check the cloud's settings.") from error
+        status = response.status_code
+        try:
+            answer = response.json() if response.content else {}
+            if status < 300:
+                return answer
+            (fault,) = answer.get("errors") or answer.values()
+            detail = " ".join((fault.get("detail") or fault["message"]).split())
+        except (ValueError, LookupError, TypeError, AttributeError):
+            detail = f"its answer is not {self.NAME}'s"
+        cause = f"{self.NAME} answered {method} {path} with HTTP {status}: {detail}"
+        # A provider can be deleted between a listing and a read.
+        if status == 409 or (status == 404 and path.startswith("/resource_providers/")):
+            raise ConflictError(cause, "Run again.")
+        if status in (401, 403):
+            kind = ForbiddenError if status == 403 else AccelError
+            raise kind(cause, f"Check the credential, its roles and {self.NAME}'s policy.")
+        kind = BadRequestError if status == 400 else AccelError
+        raise kind(cause, f"Check the cloud's settings and {self.NAME}'s log.")

@@ -1,0 +1,64 @@
+"""A Nova service on this host, whether it is from a package, in a virtual environment or in a container."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from . import settings
+
+ROOT = Path("/")
+PROC = Path("/proc")
+
+
+@dataclass(frozen=True)
+class Installation:
+    program: str
+    root: Path
+    """The host's, or that of the container that it runs in."""
+    prefix: str | None
+    arguments: str = ""
+
+    def _inside(self, path: str) -> Path:
+        return self.root / path.lstrip("/")
+
+    @property
+    def version(self) -> str | None:
+        directories = self._inside(self.prefix).glob("lib*/python3*/*-packages") if self.prefix else []
+        found = metadata.distributions(name="nova", path=sorted(map(str, directories)))
+        return next((each.version for each in found), None)
+
+    def _listing(self, directory: str, pattern: str) -> list[str]:
+        return [f"{directory.rstrip('/')}/{path.name}" for path in sorted(self._inside(directory).glob(pattern))]
+
+    def read_settings(self, config_dir: str) -> list[dict[str, Any]]:
+        """In the order in which Nova reads them."""
+        files = re.findall(r"--config-file[= ](\S+)", self.arguments)
+        files = files or ["/etc/nova/nova.conf", f"/etc/nova/{self.program}.conf"]
+        directories = re.findall(r"--config-dir[= ](\S+)", self.arguments) or [f"/etc/nova/{self.program}.conf.d"]
+        files += [name for directory in (*directories, config_dir) for name in self._listing(directory, "*.conf")]
+        present = [name for name in dict.fromkeys(files) if self._inside(name).is_file()]
+        return [setting for name in present for setting in settings.read(self._inside(name), name)]
+
+    def provider_configs(self, found: list[dict[str, Any]]) -> list[dict[str, str]]:
+        places = [each["value"] for each in found if each["option"] == "provider_config_location"]
+        names = self._listing(places[-1] if places else "/etc/nova/provider_config", "*.yaml")
+        return [{"file": name, "text": self._inside(name).read_text(encoding="utf-8")} for name in names]
+
+
+def find(program: str) -> Installation:
+    command = re.compile(
+        rf"(?:\S*python\S*(?: -\w+)* |{re.escape(program)}: .*\[)?(/\S*)/bin/{re.escape(program)}\b(.*)"
+    )
+    for process in sorted(PROC.glob("[0-9]*"), key=lambda path: int(path.name)):
+        with suppress(OSError):
+            found = command.match((process / "cmdline").read_bytes().decode(errors="replace").replace("\0", " "))
+            if found:
+                return Installation(program, process / "root", found[1], found[2].rstrip("] "))
+    on_path = shutil.which(program)
+    return Installation(program, ROOT, str(Path(on_path).resolve().parents[1]) if on_path else None)

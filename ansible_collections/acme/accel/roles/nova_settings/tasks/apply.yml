@@ -1,0 +1,56 @@
+---
+- name: Give nova-compute a drop-in
+  when: not nova_settings_kolla
+  become: true
+  block:
+    - name: Make the directory for drop-ins
+      ansible.builtin.file:
+        path: "{{ __nova_settings_directory }}"
+        state: directory
+        mode: "0755"
+      when: not nova_settings_found.has_config_dir
+
+    - name: Write Nova's PCI settings
+      ansible.builtin.copy:
+        content: "{{ __nova_settings.text }}"
+        dest: "{{ __nova_settings_file }}"
+        mode: "0644"
+      register: nova_settings_drop_in
+
+    # Not a handler: if the last run was killed before its restart, Placement shows it, and this one makes up for it.
+    - name: Restart nova-compute
+      ansible.builtin.systemd_service:
+        name: "{{ accel_nova_service | default(__nova_settings_service, true) }}"
+        state: restarted
+      when: (nova_settings_drop_in is changed or nova_settings_stale) and not ansible_check_mode
+
+- name: Give kolla an override
+  when: nova_settings_kolla
+  block:
+    - name: Write Nova's PCI settings for kolla
+      ansible.builtin.blockinfile:
+        path: "{{ __nova_settings_file }}"
+        block: "{{ __nova_settings.text }}"
+        marker: "# {mark} acme.accel"
+        create: true
+      delegate_to: "{{ __nova_settings_deploy_host }}"
+      become: false
+      diff: false
+      register: nova_settings_override
+
+    - name: Leave the rest until kolla has deployed them
+      when: nova_settings_override is changed or not __nova_settings.deployed or nova_settings_by_hand | default('')
+      block:
+        - name: Say what to do next
+          ansible.builtin.debug:
+            msg: >-
+              {{ inventory_hostname }}: its settings are in {{ __nova_settings_file }}. {{ nova_settings_by_hand | default('') }}
+              Run `kolla-ansible reconfigure --tags nova --limit {{ __nova_settings_kolla_name }}`, and then
+              acme.accel.{{ nova_settings_playbook }} again.
+
+        - name: Have later plays pass this host over
+          ansible.builtin.set_fact:
+            nova_settings_awaits_kolla: true
+
+        - name: End here
+          ansible.builtin.meta: end_host

@@ -1,0 +1,221 @@
+"""Real Nova and real Placement around the imitated host, whose real hook Nova's fake libvirt calls."""
+
+import json
+import mmap
+import shutil
+import subprocess
+
+import pytest
+
+from ansible_collections.acme.accel.plugins.module_utils import commands
+from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import connect, resolve
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from ansible_collections.acme.accel.plugins.module_utils.nova import installation
+from ansible_collections.acme.accel.plugins.module_utils.pci import discovery, sysfs
+from ansible_collections.acme.accel.plugins.module_utils.pci.domain_xml import parse_domain
+from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, settling, unpacking
+from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
+from lab.errors import LabError
+from lab.nova.client import run_nova
+from lab.placement import GATE, SERVICE, cloud
+from lab.playbooks import run_playbook
+from tests.support import forwarding
+from tests.support.host import SECRET, imitate_host
+from tests.support.service import step_that
+from tests.support.services import call
+
+HOST, OTHER_HOST = "gpu01.example.org", "gpu02.example.org"
+GPU, SECOND_GPU, INTEL, XILINX = "0000:3b:00.0", "0000:5e:00.0", "0000:86:00.0", "0000:af:00.0"
+CARDS = {
+    GPU: {"ids": "10de:2330", "pci_class": "0302", "sriov_totalvfs": 32},
+    SECOND_GPU: {"ids": "10de:2330", "pci_class": "0302", "sriov_totalvfs": 32},
+    INTEL: {"ids": "8086:0b30", "pci_class": "1200"},
+    XILINX: {"ids": "10ee:5005", "pci_class": "1200"},
+}
+H100 = {"name": "h100", "match": {"kind": "gpu"}, "scrub": "{{ lab_steps }}"}
+FPGAS = [
+    {"name": name, "match": {"kind": "fpga", "vendor": name}, "scrub": "{{ lab_steps }}"}
+    for name in ("intel", "xilinx")
+]
+
+
+def install_nova(host, version="34.0.0", prefix="/usr"):
+    """A running nova-compute, as its process and its package show it."""
+    shutil.rmtree(host.root / "proc/700", ignore_errors=True)
+    host.write("proc/700/cmdline", f"{prefix}/bin/python3\0{prefix}/bin/nova-compute\0".encode())
+    (host.root / "proc/700/root").symlink_to(host.root)
+    host.write(f"{prefix[1:]}/lib/python3/dist-packages/nova-1.dist-info/METADATA", f"Name: nova\nVersion: {version}")
+
+
+def with_nova_installed(host, monkeypatch):
+    monkeypatch.setattr(installation, "ROOT", host.root)
+    monkeypatch.setattr(installation, "PROC", host.root / "proc")
+    monkeypatch.setattr(discovery, "_addresses", lambda: [each.address for each in sysfs.all_functions()])
+    host.programs["virsh"] = lambda *arguments: ""
+    install_nova(host)
+    return host
+
+
+class Cloud:
+    def __init__(self, directory, monkeypatch, rig, cards):
+        self.directory, (self.nova, self.placement, self._collections) = directory, rig
+        self.host = with_nova_installed(imitate_host(directory / "gpu01", monkeypatch), monkeypatch)
+        self.host.probe_as_the_kernel_does(monkeypatch)
+        self._monkeypatch = monkeypatch
+        monkeypatch.setattr(commands, "attempt", self._run_program)
+        monkeypatch.setattr(settling, "wait_for", self._let_the_service_look)
+        for address in cards:
+            with self.host.write(f"memory/{address}", SECRET).open("r+b") as memory:
+                self.host.add(address, **CARDS[address]).memory = mmap.mmap(memory.fileno(), 0)
+        wipe = step_that(directory / "wipe", f'head -c 16 /dev/zero 1<> "{self.host.root}/memory/$1"')
+        for path in ("gpu01/etc/systemd/system", "gpu01/usr/local/sbin", "controller/etc/nova"):
+            (directory / path).mkdir(parents=True)
+        self.settings = {**cloud(self.placement, SERVICE), "compute_endpoint_override": self.nova.url}
+        self.variables = {
+            "accel_cloud": self.settings,
+            "accel_scrub_cloud": cloud(self.placement, GATE),
+            "lab_steps": [wipe],
+        }
+        self.hostdevs, self.refusals, self.restarts, self.tasks, self._pids = {}, [], [], [], {}
+        self.before_task = lambda name, options: None
+        self.service_runs = False
+        self._gate = connect(resolve(cloud(self.placement, GATE)))
+        self.nova.begin(self.placement.url, self._libvirt)
+
+    def _run_program(self, *command, **options):
+        if command[:2] == ("systemctl", "is-active"):
+            return subprocess.CompletedProcess(command, 0 if self.service_runs else 3, "", "")
+        return self.host.run(*command, **options)
+
+    def _libvirt(self, event, hypervisor, xml):
+        domain, host = parse_domain(xml), self.host
+        if event == "start":
+            self.hostdevs[domain.uuid] = sorted(domain.addresses)
+        if hypervisor != HOST:
+            return None
+        process = f"proc/{self._pids.setdefault(domain.uuid, 10000 + 100 * len(self._pids))}"
+        for number in range(len(CARDS)):
+            shutil.rmtree(host.root / f"{process[:-1]}{number}", ignore_errors=True)
+        host.define(domain.uuid, *domain.addresses, running=event == "start")
+        try:
+            if paths.HOOK.exists() and event != "undefine":
+                hook.handle("instance", "prepare" if event == "start" else "release", xml.encode())
+        except AccelError as error:
+            host.define(domain.uuid, *domain.addresses)
+            self.refusals.append(str(error))
+            return str(error)
+        if event == "undefine":
+            del host.guests[domain.uuid]
+        for number, address in enumerate(domain.addresses if event == "start" else []):
+            node = f"/dev/vfio/{sysfs.Function(address).iommu_group}"
+            host.open_node(node, "qemu", "-uuid", domain.uuid, "-m", pid=self._pids[domain.uuid] + number)
+            host.cards[address].memory[:16] = SECRET
+        return None
+
+    def restart_compute(self, hypervisor=HOST, without=(), directory=None):
+        devices = call("pci_info", match={"address": [each.address for each in sysfs.all_functions()]})["devices"]
+        present = [device for device in devices if device["address"] not in without]
+        self.nova.ask("restart_compute", hypervisor, str(directory or self.host.root / "etc/nova"), present)
+
+    def configure_controllers(self, text=None):
+        if text is not None:
+            (self.directory / "controller/etc/nova/nova.conf").write_text(text)
+        self.nova.ask("configure_controllers", str(self.directory / "controller/etc/nova"))
+
+    def look(self):
+        """What the scrub service does, twice over."""
+        for address in sorted(paths.managed_addresses()) * 2:
+            Keeper(address, lambda: self._gate).look()
+
+    def _systemd(self, name, state, **_):
+        if name == "accel-scrub":
+            changed, self.service_runs = self.service_runs != (state == "started"), state == "started"
+            return {"changed": changed}
+        self.restarts.append(name)
+        try:
+            self.restart_compute() if name == "nova-compute" else self.configure_controllers()
+        except LabError as error:
+            # systemd has started the process, and does not wait to see it fail.
+            self.restarts[-1] += f" failed: {error}"
+        return {"changed": True}
+
+    def _answer(self, server, name, check_mode, options):
+        self.before_task(name, options)
+        self.tasks.append((name, options))
+        if name == "setup":
+            return {"ansible_facts": {"ansible_fqdn": f"{server}.example.org", "ansible_pkg_mgr": "apt"}}
+        if name == "package" or (check_mode and name in forwarding.FORWARDED):
+            return {"changed": False, "stdout": ""}
+        if name == "command":
+            return {"stdout": "unpacked" if unpacking.unpack() else "unchanged"}
+        if name == "systemd_service":
+            return self._systemd(**options)
+        if name in ("device_providers", "placement_reshape"):
+            # Here a restart of Nova is over before its task is.
+            options = {**options, "timeout": 0}
+        with self._monkeypatch.context() as patch:
+            if server != "gpu01":
+                patch.setattr(installation, "ROOT", self.directory / server)
+                patch.setattr(installation, "PROC", self.directory / server / "proc")
+            result = forwarding.run_module(name, check_mode, options)
+        if name == "nova_info":
+            result["has_config_dir"] = (self.directory / server / "etc/nova/nova.conf.d").is_dir()
+        return result
+
+    def _let_the_service_look(self, is_over, timeout):
+        """Otherwise it does not run, so that each test chooses when it looks."""
+        if self.service_runs:
+            self.look()
+        return is_over()
+
+    def play(self, *names, flags=(), groups=None, **variables):
+        groups = {"accel_servers": {"gpu01": {}}, "accel_controllers": {"controller": {}}, **(groups or {})}
+        shared = {
+            "ansible_connection": "local",
+            "ansible_become": False,
+            "lab_root": f"{self.directory}/{{{{ inventory_hostname }}}}",
+            "accel_audit_dir": str(self.directory),
+            **self.variables,
+            **variables,
+        }
+        inventory = self.directory / "inventory.yml"
+        children = {name: {"hosts": hosts} for name, hosts in groups.items()}
+        inventory.write_text(json.dumps({"all": {"vars": shared, "children": children}}))
+        arguments = [self.directory, inventory, names[0], *(f"acme.accel.{name}" for name in names[1:]), *flags]
+        return forwarding.answering(
+            self._answer,
+            lambda socket: run_playbook(*arguments, "-e", f"lab_socket={socket}", collections=self._collections),
+        )
+
+    def succeed(self, *names, **options):
+        run = self.play(*names, **options)
+        assert [each for each in self.restarts if "failed" in each] == []
+        assert run.status == 0, run.output[-1500:]
+        return run
+
+    def tree(self, hypervisor=HOST):
+        return call("placement_info", cloud=self.settings, hypervisor=hypervisor)
+
+    def states(self, hypervisor=HOST):
+        return {each["address"]: each["state"] for each in self.tree(hypervisor)["providers"]}
+
+    def provider(self, address, hypervisor=HOST):
+        return self.placement.find(f"{hypervisor}_{address.upper()}")
+
+    def usage(self, server):
+        return self.placement.call("GET", f"/usages?project_id={server['tenant_id']}")["usages"]
+
+
+@pytest.fixture(scope="session")
+def new_rig(tmp_path_factory, emptied_placement):
+    """Starting Nova is slow, so each test gets the same one, emptied."""
+    directory = tmp_path_factory.mktemp("nova")
+    with run_nova(directory) as nova:
+        collections = forwarding.copy_collection(directory)
+        yield lambda: (nova, emptied_placement(), collections)
+
+
+@pytest.fixture
+def new_cloud(tmp_path, monkeypatch, new_rig):
+    return lambda *cards: Cloud(tmp_path, monkeypatch, new_rig(), cards or CARDS)
