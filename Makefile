@@ -56,4 +56,4 @@ guards: system-packages setup ## Take out each safety guard in turn, and expect 
 	.venv/bin/python tools/check_guards.py
 
 bench: system-packages setup ## Run the benchmarks
-	@for name in discovery hook bar service cuda; do echo "== $$name"; .venv/bin/python -m benchmarks.$$name || exit; done
+	@for name in discovery register hook bar service cuda; do echo "== $$name"; .venv/bin/python -m benchmarks.$$name || exit; done

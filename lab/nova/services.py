@@ -104,6 +104,7 @@ class Cloud(base.ServersTestBase):  # type: ignore[misc]
         self.flags(service_down_time=24 * 3600)
         # Nova would ask this machine's sysfs.
         self.useFixture(fixtures.MockPatch("nova.pci.utils.is_physical_function", self._has_functions))
+        self.useFixture(fixtures.MockPatch("nova.pci.utils.get_function_by_ifname", return_value=(None, False)))
         self.useFixture(fixtures.MockPatch("nova.virt.libvirt.LibvirtDriver.migrate_disk_and_power_off", _power_off))
         self._watch_libvirt()
         self._claim_moves_by_the_hosts_aliases()

@@ -25,7 +25,7 @@ from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from lab.keystone import run_keystone
-from lab.placement import GATE, cloud
+from lab.placement import ADMIN, GATE, cloud
 from lab.playbooks import PROJECT, Run, ansible_environment
 from tests.support.host import CARD, OTHER_CARD
 from tests.support.services import call
@@ -293,6 +293,8 @@ def test_only_the_hosts_own_credentials_are_deleted(node, neighbour):
     assert node.credentials() == {first, node.id}
     assert [node.ask(state="pruned", keep=node.id)["changed"] for _ in range(2)] == [True, False]
     assert (node.credentials(), neighbour.credentials()) == ({node.id}, {neighbour.id})
+    assert [node.ask(state="absent")["changed"] for _ in range(2)] == [True, False]
+    assert (node.credentials(), neighbour.credentials()) == (set(), {neighbour.id})
 
 
 def test_a_host_cannot_get_a_neighbours_credential_by_taking_its_name(node):
@@ -360,11 +362,7 @@ def test_a_conflict_with_another_hosts_request_is_tried_again(node, monkeypatch)
 
 def test_only_an_unrestricted_application_credential_can_make_others(keystone, node):
     def application(unrestricted):
-        body = {"application_credential": {"name": uuid.uuid4().hex, "unrestricted": unrestricted}}
-        user = adapter_for(resolve(node.cloud)).session
-        made = user.post(f"{keystone.url}/v3{node.path}", json=body).json()["application_credential"]
-        auth = as_application(resolve(node.cloud), id=made["id"], secret=made["secret"])["auth"]
-        return {"auth_type": "v3applicationcredential", "auth": auth}
+        return as_entry(application_credential(keystone, GATE, unrestricted=unrestricted))
 
     with pytest.raises(AccelError, match=r"restricted application credential cannot.*Give accel_scrub_cloud"):
         node.ensure(cloud=application(False), check_mode=True)
@@ -393,3 +391,64 @@ def test_unusable_input_is_refused(keystone, node, placement):
     unscoped = {key: value for key, value in node.cloud["auth"].items() if not key.startswith("project")}
     with pytest.raises(AccelError, match="needs a project"):
         node.ensure(cloud={"auth": unscoped})
+
+
+def application_credential(keystone, user, **fields):
+    path = f"{keystone.url}/v3/users/{keystone.id_of('user', user)}/application_credentials"
+    body = {"application_credential": {"name": uuid.uuid4().hex, **fields}}
+    made = adapter_for(resolve(keystone.cloud(user))).session.post(path, json=body).json()["application_credential"]
+    return as_application(resolve(keystone.cloud(user)), id=made["id"], secret=made["secret"])
+
+
+def as_entry(settings):
+    return {key: settings[key] for key in ("auth_type", "auth")}
+
+
+@pytest.mark.parametrize("way", ["clouds.yaml", "variables", "application credential"])
+def test_the_operator_logs_in_to_keystone_in_any_of_the_usual_ways(keystone, nova, tmp_path, monkeypatch, way):
+    name = f"node-{uuid.uuid4().hex[:8]}"
+    nova.ensure(name)
+    entry = as_entry(application_credential(keystone, ADMIN)) if way == "application credential" else keystone.cloud()
+    if way == "variables":
+        for key, value in {**entry["auth"], "region_name": entry["region_name"]}.items():
+            monkeypatch.setenv(f"OS_{key.upper()}", value)
+    else:
+        (tmp_path / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"production": entry}}))
+        monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
+    options = {"hypervisor": name, **({} if way == "variables" else {"cloud": "production"})}
+    assert call("device_providers", **options, devices=[{"address": CARD, "resource_class": "PGPU"}])["changed"]
+    assert [each["state"] for each in call("placement_info", **options)["providers"]] == ["closed"]
+
+
+def test_a_wrong_password_is_named_but_not_shown(keystone, nova):
+    entry = keystone.cloud()
+    with pytest.raises(AccelError, match="HTTP 401") as refusal:
+        call("placement_info", cloud={"auth": {**entry["auth"], "password": "hunter2"}}, hypervisor="gpu01")
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_keystones_admin_cannot_reshape_but_its_service_role_can(keystone, nova):
+    name = f"node-{uuid.uuid4().hex[:8]}"
+    nova.put(nova.ensure(name), "inventories", {"PGPU": {"total": 1}})
+    options = {"hypervisor": name, "devices": [{"address": CARD, "resource_class": "PGPU", "guests": []}]}
+    with pytest.raises(AccelError, match="only the `service` role"):
+        call("placement_reshape", cloud=keystone.cloud(), **options)
+    keystone.add_user("reshaper", "service")
+    assert call("placement_reshape", cloud=keystone.cloud("reshaper"), **options)["changed"]
+    assert nova.get(nova.find(name), "inventories") == {}
+
+
+def test_a_credential_that_is_gone_or_about_to_expire_is_seen_and_replaced(keystone, node):
+    def lifetimes(credential_id, cloud=node.cloud):
+        found = call("scrub_credential_info", cloud=cloud, id=credential_id)
+        return found["exists"], sorted(found["expiring"])
+
+    node.ensure()
+    assert (lifetimes(node.id), lifetimes("deleted")) == ((True, []), (False, []))
+    soon = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() + 7 * 24 * 3600))
+    login = as_entry(application_credential(keystone, GATE, unrestricted=True, expires_at=soon))
+    assert lifetimes(node.id, login) == (True, ["login"])
+    name = f"acme-accel/{node.nova.find(node.name)}/by-hand/{node.name}"
+    node.settings = application_credential(keystone, GATE, name=name, expires_at=soon)
+    assert lifetimes(node.id) == (True, ["host"])
+    assert node.ensure()["reason"] == "the host's credential is about to expire"

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from lab.placement import cloud as cloud_entry
-from tests.support.cloud import GPU, H100, HOST, SECOND_GPU
+from tests.support.cloud import GPU, H100, HOST, SECOND_GPU, as_kolla_merges
 from tests.support.services import call
 
 pytestmark = pytest.mark.xdist_group("nova")
@@ -168,3 +168,17 @@ def test_without_the_service_role_it_says_so_and_changes_nothing(new_cloud):
     run = cloud.play("reshape", accel_cloud={**cloud.settings, **cloud_entry(cloud.placement)}, **FLAT)
     assert (run.status, "only the `service` role" in " ".join(run.output.split())) == (2, True)
     assert everything(cloud) == before
+
+
+def test_with_kolla_each_restart_is_a_reconfigure_between_two_runs(new_cloud, tmp_path):
+    cloud = older_cloud(new_cloud)
+    clear_the_blockers(cloud)
+    override, said = tmp_path / "kolla/nova/gpu01/nova-compute.conf", []
+    while "its free devices are closed" not in "".join(said) and len(said) < 3:
+        said.append(" ".join(cloud.succeed("reshape", accel_kolla_config_dir=str(tmp_path / "kolla"), **FLAT).output.split()))
+        if "Take CUSTOM_GPU and CUSTOM_HAS_H100 from its nova_cell_compute_provider_config" in said[-1]:
+            (cloud.host.root / "etc/nova/provider_config/gpus.yaml").unlink()
+        cloud.host.write("etc/nova/nova.conf", as_kolla_merges(override))
+        cloud.restart_compute()
+    assert ["kolla-ansible reconfigure" in each for each in said] == [True, True, False]
+    assert (cloud.restarts, accelerators_of(cloud, cloud.guest), service(cloud)["status"]) == ([], ["PGPU"], "enabled")

@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import re
 import shutil
 import subprocess
 
@@ -11,7 +12,7 @@ from ansible_collections.acme.accel.plugins.module_utils import commands
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import connect, resolve
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.nova import installation
-from ansible_collections.acme.accel.plugins.module_utils.pci import discovery, sysfs
+from ansible_collections.acme.accel.plugins.module_utils.pci import sysfs
 from ansible_collections.acme.accel.plugins.module_utils.pci.domain_xml import parse_domain
 from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, settling, unpacking
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
@@ -22,6 +23,7 @@ from lab.placement import GATE, SERVICE, cloud
 from lab.playbooks import run_playbook
 from tests.support import forwarding
 from tests.support.host import SECRET, imitate_host
+from tests.support.nova_host import with_nova_installed
 from tests.support.service import step_that
 from tests.support.services import call
 
@@ -38,23 +40,6 @@ FPGAS = [
     {"name": name, "match": {"kind": "fpga", "vendor": name}, "scrub": "{{ lab_steps }}"}
     for name in ("intel", "xilinx")
 ]
-
-
-def install_nova(host, version="34.0.0", prefix="/usr"):
-    """A running nova-compute, as its process and its package show it."""
-    shutil.rmtree(host.root / "proc/700", ignore_errors=True)
-    host.write("proc/700/cmdline", f"{prefix}/bin/python3\0{prefix}/bin/nova-compute\0".encode())
-    (host.root / "proc/700/root").symlink_to(host.root)
-    host.write(f"{prefix[1:]}/lib/python3/dist-packages/nova-1.dist-info/METADATA", f"Name: nova\nVersion: {version}")
-
-
-def with_nova_installed(host, monkeypatch):
-    monkeypatch.setattr(installation, "ROOT", host.root)
-    monkeypatch.setattr(installation, "PROC", host.root / "proc")
-    monkeypatch.setattr(discovery, "_addresses", lambda: [each.address for each in sysfs.all_functions()])
-    host.programs["virsh"] = lambda *arguments: ""
-    install_nova(host)
-    return host
 
 
 class Cloud:
@@ -219,3 +204,17 @@ def new_rig(tmp_path_factory, emptied_placement):
 @pytest.fixture
 def new_cloud(tmp_path, monkeypatch, new_rig):
     return lambda *cards: Cloud(tmp_path, monkeypatch, new_rig(), cards or CARDS)
+
+
+def as_kolla_merges(*files):
+    """A later file replaces all of a key's lines."""
+    merged = {}
+    for path in filter(lambda path: path.exists(), files):
+        own, section = {}, None
+        for line in path.read_text().splitlines():
+            if line.startswith("["):
+                section = line
+            elif re.match(r"\w+ =", line):
+                own.setdefault((section, line.split()[0]), []).append(line)
+        merged |= own
+    return "\n".join(line for (section, _), lines in merged.items() for line in (section, *lines))

@@ -4,7 +4,7 @@ import yaml
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.plugin_utils.card_order import waves
 from ansible_collections.acme.accel.plugins.plugin_utils.inventory import VARIABLES, find_problems
-from ansible_collections.acme.accel.plugins.plugin_utils.nova import pci_settings
+from ansible_collections.acme.accel.plugins.plugin_utils.nova_config.ours import pci_settings
 from ansible_collections.acme.accel.plugins.plugin_utils.selection import select
 from lab.playbooks import PROJECT
 
@@ -25,6 +25,8 @@ DEVICE = "accel_devices: [{name: h100, match: {kind: gpu}, %s}]"
         ("accel_erase: gpu01", "must name its target"),
         ("accel_interrupt: true", "as true or false"),
         ("accel_ready: {host: a, port: 70000}", "above 65535"),
+        ("accel_flat_classes: CUSTOM GPU!", "which Placement cannot have"),
+        ("accel_kolla_config_dir: kolla/config", "not a full path"),
         ("accel_boot_timeout: 15m", "not a whole number"),
         (CARD % "version: 2.10", "accel_nested: dpu0: YAML has read version as a number"),
         (CARD % "name: os", "Rename the card"),
@@ -100,13 +102,15 @@ def test_a_selection_that_is_not_as_declared(declarations, found, problem):
 def test_two_entries_for_one_model_get_aliases_that_tell_them_apart():
     devices = select([{"name": "big"}, {"name": "h-100"}], [[gpu("1a", "pf")], [gpu("2b")]])["devices"]
     settings = pci_settings(devices, {"0000:1a:00.0": "PGPU", "0000:2b:00.0": "CUSTOM_KEPT"})
+    ids = {"vendor_id": "10de", "product_id": "2330"}
     assert settings["alias"] == [
-        {"name": "big", "resource_class": "PGPU", "traits": "CUSTOM_ACCEL_ALIAS_BIG", "device_type": "type-PF"},
+        {"name": "big", "resource_class": "PGPU", "traits": "CUSTOM_ACCEL_ALIAS_BIG", "device_type": "type-PF", **ids},
         {
             "name": "h-100",
             "resource_class": "CUSTOM_KEPT",
             "traits": "CUSTOM_ACCEL_ALIAS_H_100",
             "device_type": "type-PCI",
+            **ids,
         },
     ]
     assert settings["device_spec"][0] == {

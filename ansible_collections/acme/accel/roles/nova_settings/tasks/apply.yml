@@ -39,7 +39,7 @@
       register: nova_settings_override
 
     - name: Leave the rest until kolla has deployed them
-      when: nova_settings_override is changed or not __nova_settings.deployed or nova_settings_by_hand | default('')
+      when: nova_settings_override is changed or not __nova_settings.deployed or nova_settings_by_hand | default('') | length > 0
       block:
         - name: Say what to do next
           ansible.builtin.debug:
