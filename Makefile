@@ -2,6 +2,8 @@ PYTHON ?= python3
 COLLECTION := ansible_collections/acme/accel
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# Only what is imported gets compiled, which is a small part of what is installed.
+unexport PYTHONDONTWRITEBYTECODE
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)
 
 .PHONY: help setup system-packages guest-image demo lab-up lab-down lint check test guards bench
@@ -17,7 +19,7 @@ setup: .venv/ready ## Build .venv, with the collection importable from it
 .venv/ready: requirements-dev.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --requirement requirements-dev.txt
+	.venv/bin/pip install --quiet --no-compile --requirement requirements-dev.txt
 	.venv/bin/pip install --quiet --no-deps --editable .
 	touch $@
 

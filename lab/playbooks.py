@@ -25,8 +25,12 @@ class Run:
 
 
 def ansible_environment(directory: Path, collections: Path = PROJECT) -> dict[str, str]:
+    bytecode = Path(sys.prefix, "lab-bytecode", sys.implementation.cache_tag)
+    bytecode.mkdir(parents=True, exist_ok=True)
     return {
         **os.environ,
+        "PYTHONPATH": str(PROJECT / "lab/speedup"),
+        "ACCEL_LAB_BYTECODE": str(bytecode),
         "ACCEL_LAB_DIR": str(directory),
         "ANSIBLE_CONFIG": str(PROJECT / "ansible.cfg"),
         "ANSIBLE_COLLECTIONS_PATH": str(collections),

@@ -55,3 +55,17 @@ accel_servers:
         match: {vendor: xilinx, device_id: "5005"}
         scrub:
           - fpga: {image: /srv/bitstreams/scrub.xclbin, bars: [4]}
+
+# For acme.accel.controllers: see docs/nova.md.
+accel_controllers:
+  hosts:
+    ctl01:
+      ansible_host: ctl01.example.org
+  vars:
+    accel_cloud: production
+
+# The compute hosts that are not in accel_servers. Only their settings are read.
+accel_computes:
+  hosts:
+    cpu01:
+      ansible_host: cpu01.example.org

@@ -50,8 +50,8 @@ chroot "$tree" update-initramfs -u
 chroot "$tree" systemctl --quiet disable libvirtd.service
 chroot "$tree" systemctl --quiet enable libvirtd.socket virtlogd.socket virtlockd.socket
 
-install -m 644 "$(dirname "$0")/sitecustomize.py" "$tree/etc/python3.11/sitecustomize.py"
-mkdir "$tree/var/cache/zip-bytecode"
+install -m 644 "$(dirname "$0")/../speedup/sitecustomize.py" "$tree/etc/python3.11/sitecustomize.py"
+mkdir "$tree/var/cache/lab-bytecode"
 
 # Debian's kernel has the IOMMU on by default, so a role that did nothing would pass. Turn it off,
 # from a drop-in that overrides the main file, as a cloud image's does.

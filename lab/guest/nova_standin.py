@@ -155,6 +155,10 @@ def report_devices(placement: Placement, hypervisor: str) -> None:
         pools.setdefault(parent.resolve().name if parent.exists() else spec["address"], []).append(spec)
     for address, specs in pools.items():
         placement.adopt(hypervisor, {**specs[0], "address": address}, total=len(specs))
+    managed = f"/resource_providers?in_tree={placement.find(hypervisor)}&required=COMPUTE_MANAGED_PCI_DEVICE"
+    for provider in placement.call("GET", managed)["resource_providers"]:
+        if provider["name"].rpartition("_")[2].lower() not in pools:
+            placement.call("DELETE", f"/resource_providers/{provider['uuid']}")
 
 
 def main() -> None:

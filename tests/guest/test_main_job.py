@@ -89,6 +89,18 @@ def test_6_a_second_run_changes_nothing_on_a_host_with_a_tenant(lab):
     assert lab.guest.shell.run("virsh domstate b") == "running"
 
 
+def test_the_audit_finds_nothing_until_libvirt_stops_calling_the_hook(lab):
+    run = lab.playbook("audit", *WITH_SHARED, "-e", f"accel_audit_dir={lab.directory}")
+    assert (run.status, run.recap()["changed"]) == (0, 0), run.output[-2000:]
+    capacity = json.loads((lab.directory / "accel-audit.json").read_text())["capacity"]
+    assert capacity == {"CUSTOM_ACCELERATOR": {"assigned": 1, "free": 1}, "CUSTOM_NVME_VF": {"shared": 1}}
+    lab.guest.shell.run("chmod -x /etc/libvirt/hooks/qemu.d/acme-accel")
+    fault = module(lab, "scrub_info", records=0, health=True)["health"]["hook_fault"]
+    lab.guest.shell.run("chmod +x /etc/libvirt/hooks/qemu.d/acme-accel")
+    assert "libvirt does not call" in fault
+    story.await_offered(lab, SECOND)
+
+
 def test_the_certificate_says_what_was_read_back(lab):
     device = module(lab, "scrub_info", records=1)["devices"][0]
     (certificate,) = device["certificates"]

@@ -27,6 +27,7 @@ echo '{"scrubbed": true, "verified": "read back"}'
 GATED = [{"command": {"program": "/srv/gate"}}, "bar"]
 DEVICES = [
     {"name": "memory", "match": {"address": DEVICE}, "scrub": GATED},
+    {"name": "second", "match": {"address": SECOND}},
     {"name": "drive", "match": {"address": DRIVE}},
     {
         "name": "local",

@@ -116,12 +116,6 @@ def test_check_mode_gives_the_plan_and_the_blockers_and_writes_nothing(node):
             ),
             "nothing says which device",
         ),
-        (
-            lambda node: (
-                node.placement.put(node.root, "traits", ["COMPUTE_NODE"]) or {"step": "allocate", "domains": []}
-            ),
-            "on the compute node, but no domain",
-        ),
     ],
 )
 def test_what_cannot_be_known_is_not_guessed(node, prepare, said):

@@ -136,3 +136,8 @@ def test_a_short_name_finds_one_full_name_but_never_one_of_two(placement):
     placement.ensure("gpu07.west.example.org")
     with pytest.raises(AccelError, match="has both"):
         call("placement_info", cloud=cloud(placement), hypervisor="gpu07")
+
+
+def test_another_services_provider_of_novas_name_is_not_removed(placement, register):
+    foreign(placement, HOST, f"{HOST}_0000:81:00.0", "cyborg")
+    assert not register(device("0000:81:00.0"), state="absent")["changed"]

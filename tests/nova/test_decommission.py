@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
@@ -47,3 +49,20 @@ def test_a_card_and_then_the_host_leave_closed_scrubbed_and_never_from_under_a_g
     records = {each["address"]: (each["state"], len(each["certificates"])) for each in call("scrub_info")["devices"]}
     assert records == {INTEL: ("decommissioned", 1), XILINX: ("decommissioned", 2)}
     assert decommission()[:2] == (0, 0)
+
+
+def test_one_card_after_another_brings_none_back(new_cloud):
+    """The first is still in the inventory when the second goes, and that one has been pulled."""
+    cloud = new_cloud(INTEL, XILINX)
+    cloud.variables |= {"accel_devices": FPGAS, "accel_decommission": "gpu01"}
+    cloud.restart_compute()
+    cloud.succeed("register", "protect", "decommission", accel_decommission_devices="intel")
+    assert (cloud.states(), paths.managed_addresses()) == ({XILINX: "open"}, {XILINX})
+    shutil.rmtree(cloud.host.device(XILINX))
+    assert "no accel_cloud to take them back" in " ".join(cloud.play("decommission", accel_cloud="").output.split())
+    run = cloud.succeed("decommission", accel_decommission_devices="AF:00.0")
+    assert (cloud.states(), paths.HOOK.exists(), "it was not scrubbed" in " ".join(run.output.split())) == (
+        {},
+        False,
+        True,
+    )

@@ -5,8 +5,9 @@ import json
 import pytest
 import yaml
 
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.placement import cloud as cloud_entry
-from tests.support.cloud import GPU, H100, HOST, SECOND_GPU, as_kolla_merges
+from tests.support.cloud import GPU, H100, HOST, NIC, SECOND_GPU, SLICE, add_nic, as_kolla_merges
 from tests.support.services import call
 
 pytestmark = pytest.mark.xdist_group("nova")
@@ -117,6 +118,13 @@ def test_devices_that_placement_never_knew_are_allocated_and_the_controllers_wai
     assert cloud.states() == {cloud.taken: "allocated", cloud.free: "closed"}
     assert service(cloud)["disabled_reason"] == "a fan"
 
+    # A scheduler that ignores Placement still sends guests here. Nova's own claim then fails, and leaves no trace.
+    cloud.nova.call("PUT", f"/os-services/{service(cloud)['id']}", {"status": "enabled"})
+    early = cloud.nova.boot("old")
+    assert (early["status"], early["id"] in cloud.hostdevs) == ("ERROR", False)
+    cloud.restart_compute()
+    assert cloud.states() == {cloud.taken: "allocated", cloud.free: "closed"}
+
 
 class KilledError(Exception):
     pass
@@ -175,10 +183,39 @@ def test_with_kolla_each_restart_is_a_reconfigure_between_two_runs(new_cloud, tm
     clear_the_blockers(cloud)
     override, said = tmp_path / "kolla/nova/gpu01/nova-compute.conf", []
     while "its free devices are closed" not in "".join(said) and len(said) < 3:
-        said.append(" ".join(cloud.succeed("reshape", accel_kolla_config_dir=str(tmp_path / "kolla"), **FLAT).output.split()))
+        said.append(
+            " ".join(cloud.succeed("reshape", accel_kolla_config_dir=str(tmp_path / "kolla"), **FLAT).output.split())
+        )
         if "Take CUSTOM_GPU and CUSTOM_HAS_H100 from its nova_cell_compute_provider_config" in said[-1]:
             (cloud.host.root / "etc/nova/provider_config/gpus.yaml").unlink()
         cloud.host.write("etc/nova/nova.conf", as_kolla_merges(override))
         cloud.restart_compute()
     assert ["kolla-ansible reconfigure" in each for each in said] == [True, True, False]
     assert (cloud.restarts, accelerators_of(cloud, cloud.guest), service(cloud)["status"]) == ([], ["PGPU"], "enabled")
+
+
+def test_a_guest_that_is_being_built_is_waited_for(new_cloud):
+    cloud = older_cloud(new_cloud, is_flat=False)
+    devices = [{"address": each, "resource_class": "PGPU", "guests": []} for each in (GPU, SECOND_GPU)]
+    with pytest.raises(AccelError, match=f"{cloud.guest['id']} has an allocation on the compute node, but no domain"):
+        call("placement_reshape", cloud=cloud.settings, hypervisor=HOST, devices=devices, domains=[], step="allocate")
+
+
+def test_nova_allocates_a_guests_virtual_function_at_the_first_restart_which_has_no_one_time_use(new_cloud):
+    cloud = new_cloud(GPU)
+    add_nic(cloud.host)
+    vf = {"vendor_id": "15b3", "product_id": "101e"}
+    aliases = OLD_ALIAS + f"alias = {json.dumps({'name': 'vf', **vf})}\n"
+    cloud.host.write("etc/nova/nova.conf", f"[pci]\n{OLD_SPEC}device_spec = {json.dumps(vf)}\n{aliases}")
+    cloud.configure_controllers(f"[pci]\n{aliases}")
+    cloud.restart_compute()
+    guest = cloud.nova.boot(cloud.nova.flavor("old", {"pci_passthrough:alias": "old:1,vf:1"}))
+    clear_the_blockers(cloud)
+    drop_in, at_restarts = cloud.host.root / "etc/nova/nova.conf.d/acme-accel.conf", []
+    cloud.before_task = lambda name, _: name == "systemd_service" and at_restarts.append(drop_in.read_text())
+    cloud.succeed("reshape", accel_devices=[H100, SLICE])
+    assert ["one_time_use" in each for each in at_restarts] == [False, True]
+    assert {each["address"]: each["consumers"] for each in cloud.tree()["providers"]} == {
+        GPU: [guest["id"]],
+        NIC: [guest["id"]],
+    }

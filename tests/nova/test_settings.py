@@ -7,23 +7,27 @@ import pytest
 from ansible_collections.acme.accel.plugins.plugin_utils.nova_config.compute import compute_settings
 from ansible_collections.acme.accel.plugins.plugin_utils.selection import select
 from lab.errors import LabError
-from tests.support.cloud import GPU, H100, HOST, INTEL, OTHER_HOST, XILINX, as_kolla_merges
+from tests.support.cloud import (
+    FIRST_VF,
+    GPU,
+    H100,
+    HOST,
+    INTEL,
+    NIC,
+    OTHER_HOST,
+    SECOND_VF,
+    SLICE,
+    XILINX,
+    add_nic,
+    as_kolla_merges,
+)
 from tests.support.services import call
 
 pytestmark = pytest.mark.xdist_group("nova")
 
 DROP_IN = "/etc/nova/nova.conf.d/acme-accel.conf"
-NIC, FIRST_VF, SECOND_VF = "0000:d8:00.0", "0000:d8:00.1", "0000:d8:00.2"
 GPUS = {"name": "h100", "match": {"kind": "gpu"}}
 OLD = {"name": "old", "vendor_id": "15b3", "product_id": "101e"}
-
-
-def add_nic(host):
-    host.add(NIC, ids="15b3:101d", pci_class="0200", sriov_totalvfs=8)
-    for number, address in enumerate((FIRST_VF, SECOND_VF)):
-        host.add(address, ids="15b3:101e", pci_class="0200")
-        (host.device(address) / "physfn").symlink_to(host.device(NIC))
-        (host.device(NIC) / f"virtfn{number}").symlink_to(host.device(address))
 
 
 def pci(**options):
@@ -91,9 +95,8 @@ def test_what_is_let_through_starts_and_the_operators_own_devices_stay_theirs(ne
 def test_virtual_functions_are_one_pool_from_which_their_alias_is_served(new_cloud):
     cloud = new_cloud(GPU)
     add_nic(cloud.host)
-    shared = {"name": "slice", "match": {"address": NIC}, "virtual_functions": {"count": 2}, "scrub": "vendor"}
     cloud.restart_compute()
-    cloud.succeed("register", "controllers", accel_devices=[shared])
+    cloud.succeed("register", "controllers", accel_devices=[SLICE])
     guest = cloud.nova.boot(cloud.nova.flavor("slice", {"pci_passthrough:alias": "slice:1"}))
     assert cloud.hostdevs[guest["id"]] in ([FIRST_VF], [SECOND_VF])
 

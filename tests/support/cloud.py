@@ -29,6 +29,8 @@ from tests.support.services import call
 
 HOST, OTHER_HOST = "gpu01.example.org", "gpu02.example.org"
 GPU, SECOND_GPU, INTEL, XILINX = "0000:3b:00.0", "0000:5e:00.0", "0000:86:00.0", "0000:af:00.0"
+NIC, FIRST_VF, SECOND_VF = "0000:d8:00.0", "0000:d8:00.1", "0000:d8:00.2"
+SLICE = {"name": "slice", "match": {"address": NIC}, "virtual_functions": {"count": 2}, "scrub": "vendor"}
 CARDS = {
     GPU: {"ids": "10de:2330", "pci_class": "0302", "sriov_totalvfs": 32},
     SECOND_GPU: {"ids": "10de:2330", "pci_class": "0302", "sriov_totalvfs": 32},
@@ -99,7 +101,7 @@ class Cloud:
         return None
 
     def restart_compute(self, hypervisor=HOST, without=(), directory=None):
-        devices = call("pci_info", match={"address": [each.address for each in sysfs.all_functions()]})["devices"]
+        devices = call("pci_info", matches=[{"address": each.address} for each in sysfs.all_functions()])["devices"]
         present = [device for device in devices if device["address"] not in without]
         self.nova.ask("restart_compute", hypervisor, str(directory or self.host.root / "etc/nova"), present)
 
@@ -218,3 +220,11 @@ def as_kolla_merges(*files):
                 own.setdefault((section, line.split()[0]), []).append(line)
         merged |= own
     return "\n".join(line for (section, _), lines in merged.items() for line in (section, *lines))
+
+
+def add_nic(host):
+    host.add(NIC, ids="15b3:101d", pci_class="0200", sriov_totalvfs=8)
+    for number, address in enumerate((FIRST_VF, SECOND_VF)):
+        host.add(address, ids="15b3:101e", pci_class="0200")
+        (host.device(address) / "physfn").symlink_to(host.device(NIC))
+        (host.device(NIC) / f"virtfn{number}").symlink_to(host.device(address))

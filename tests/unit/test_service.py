@@ -4,10 +4,11 @@ import os
 import signal
 from pathlib import Path
 
+import psutil
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import metrics, service
+from ansible_collections.acme.accel.plugins.module_utils.scrub import metrics, retirement, service
 from ansible_collections.acme.accel.plugins.module_utils.waiting import wait_for
 from tests.support.host import CARD, OTHER_CARD
 from tests.support.service import running_service, step_that
@@ -38,6 +39,16 @@ def test_devices_scrub_side_by_side(host, enrol, tmp_path):
         assert (opens(host), opens(host, OTHER_CARD)) == (True, True)
         file = tmp_path / metrics.FILE
         assert wait_for(lambda: file.exists() and file.read_text().count('state="clean"} 1') == 2, PATIENCE)
+
+
+def test_a_device_that_is_decommissioned_loses_its_worker_and_the_others_keep_theirs(host, enrol):
+    enrol(CARD, "true")
+    enrol(OTHER_CARD, "true")
+    with running_service(host) as process:
+        assert (opens(host), opens(host, OTHER_CARD)) == (True, True)
+        host.ask("held")
+        retirement.forget([CARD], check_mode=False)
+        assert wait_for(lambda: len(psutil.Process(process.pid).children()) == 1, PATIENCE)
 
 
 def test_what_a_killed_worker_had_started_is_ended_before_the_next_scrub(host, enrol, tmp_path):

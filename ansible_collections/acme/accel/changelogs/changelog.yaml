@@ -96,9 +96,10 @@ releases:
           it waits for a scrub to end.
         - 'With ``owner: libvirt``, a device whose release the hook could not record
           no longer stays assigned.'
-        - bmc_firmware - an upload with ``src`` no longer fails when it takes longer than ``timeout``.
         - bar - a small memory that repeats across its BAR no longer passes for all
           of it.
+        - bmc_firmware - an upload with ``src`` no longer fails when it takes longer
+          than ``timeout``.
       major_changes:
         - New playbook ``scrub``, which retries, holds and rebaselines the devices
           of a fleet.
@@ -141,5 +142,100 @@ releases:
       filter:
         - description: Keep the devices that an operator has named
           name: narrow_devices
+          namespace: null
+    release_date: '2027-01-02'
+  0.3.0:
+    changes:
+      breaking_changes:
+        - 'With ``accel_cloud`` set, Placement is also read for a host whose devices
+          all have ``owner: libvirt``, to see that nothing else offers them. Unset
+          it for hosts that are not in that cloud.'
+        - register role - it refuses a Nova that is older than 32, a ``device_spec``
+          or alias of yours that overlaps its own, and lines that would keep nova-compute
+          from starting. Remove or narrow the line that it names.
+        - register role - it refuses a device that another service offers, or that
+          the compute node itself seems to count. Take it from that service, run ``acme.accel.reshape``,
+          or set ``accel_flat_classes=none``.
+      bugfixes:
+        - device_providers - runs at the same time no longer fail each other.
+        - register role - its aliases kept nova-compute from starting, unless that
+          host's own files set ``pci_in_placement``. They now have their devices'
+          ids, so the next run restarts nova-compute once.
+        - register role - when a host's last device for Nova gets another owner, it
+          leaves Nova's settings.
+      major_changes:
+        - New playbooks ``audit``, ``controllers``, ``decommission`` and ``reshape``.
+      minor_changes:
+        - A host that knows only its short name finds a compute node that has its
+          full name.
+        - device_providers - keeps an aggregate for each owner, in a cloud with more
+          than Nova. New states ``closed`` and ``released``.
+        - pci_info - takes several ``matches`` at once, and returns all ``domains``.
+        - placement_info - also returns other services' providers, findings, and allocation
+          candidates by owner.
+        - register role - with ``accel_kolla_config_dir``, it writes kolla-ansible's
+          overrides.
+        - scrub - new states ``withdrawn`` and ``absent``.
+        - scrub_credential - new state ``absent``.
+        - scrub_info - new option ``health``, and new state ``decommissioned``.
+      release_summary: Real Nova judges the providers and settings. Older clouds can
+        be reshaped, fleets audited, and devices decommissioned.
+    fragments:
+      - placement.yml
+    modules:
+      - description: Read Nova's version and PCI settings on a host
+        name: nova_info
+        namespace: ''
+      - description: Move a host's accelerators from a flat count to a provider each
+        name: placement_reshape
+        namespace: ''
+      - description: See whether a host's credential for Placement will last
+        name: scrub_credential_info
+        namespace: ''
+    objects:
+      role:
+        - description: Compare inventory, host, ledger and Placement, and report what
+            is wrong
+          name: audit
+          namespace: null
+        - description: Give Nova's controllers the aliases, and have them schedule
+            devices in Placement
+          name: controllers
+          namespace: null
+        - description: Close, scrub and give back a host's devices
+          name: decommission
+          namespace: null
+        - description: Check, write and apply nova\-compute's PCI settings
+          name: nova_settings
+          namespace: null
+        - description: Read nova\-compute's PCI settings, for the controllers' step
+          name: pci_survey
+          namespace: null
+        - description: Move a host's accelerators from a flat count, or from none,
+            to a provider each
+          name: reshape
+          namespace: null
+    plugins:
+      filter:
+        - description: Join the audits of all servers
+          name: audit_report
+          namespace: null
+        - description: Compare what an audit saw of one server
+          name: audit_server
+          namespace: null
+        - description: Choose the devices to decommission
+          name: leaving_devices
+          namespace: null
+        - description: Say whether a list of globs names a server
+          name: names_server
+          namespace: null
+        - description: Work out nova\-compute's PCI settings
+          name: nova_compute_settings
+          namespace: null
+        - description: Work out the PCI settings of Nova's controllers
+          name: nova_controller_settings
+          namespace: null
+        - description: Take classes and traits out of Nova's provider configuration
+          name: without_flat_counts
           namespace: null
     release_date: '2027-01-02'

@@ -11,7 +11,7 @@ from ..module_utils.cloud.placement import ALIAS_TRAIT
 from ..module_utils.declarations import resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError
 from ..module_utils.pci.identity import parse_address
-from ..module_utils.scrub.lifecycle import NOVA
+from ..module_utils.scrub.lifecycle import DECOMMISSIONED, NOVA
 from ..module_utils.scrub.steps import VENDOR
 from ..module_utils.values import words
 from .inventory import name_in_trait
@@ -103,10 +103,11 @@ def leaving(
             "guests": [],
         }
         for each in recorded
-        if each["address"] not in declared
+        # One that was decommissioned earlier may have another use by now.
+        if each["address"] not in declared and (wanted or each["state"] != DECOMMISSIONED)
     ]
     chosen = _choose([*devices, *undeclared], wanted, "accel_decommission_devices", "device")
-    staying = {each["address"] for each in recorded if each["state"] != "decommissioned"}
+    staying = {each["address"] for each in recorded if each["state"] != DECOMMISSIONED}
     staying -= {device["address"] for device in chosen["devices"]}
     return {**chosen, "last": not staying}
 

@@ -26,7 +26,8 @@
         label: "{{ item.item }}"
         break_when: __controllers_new.problems | length > 0
 
-    - name: Write the controllers' PCI settings for kolla
+    # The file is the operator's, and keeps its mode.
+    - name: Write the controllers' PCI settings for kolla  # noqa: risky-file-permissions
       ansible.builtin.blockinfile:
         path: "{{ __controllers_files[-1] }}"
         block: "{{ __controllers_new.text }}"

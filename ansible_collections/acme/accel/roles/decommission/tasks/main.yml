@@ -11,11 +11,8 @@
 - name: Find the devices and the compute node
   ansible.builtin.import_role:
     name: acme.accel.compute_node
-
-- name: Check that the inventory still has the devices
-  ansible.builtin.fail:
-    msg: "{{ inventory_hostname }}: it has no accel_devices. Keep them in the inventory until they are decommissioned."
-  when: accel_devices | default([], true) | length == 0
+  vars:
+    compute_node_takes_what_is_there: true
 
 - name: Read the ledger
   acme.accel.scrub_info:
@@ -95,4 +92,7 @@
 
     - name: Say what comes next
       ansible.builtin.debug:
-        msg: "{{ inventory_hostname }}: take {{ __decommission_addresses | join(', ') }} out of the inventory, or acme.accel.site will offer that again."
+        msg: >-
+          {{ inventory_hostname }}: see that accel_devices no longer matches {{ __decommission_addresses | join(', ') }},
+          or acme.accel.site will offer that again.
+      when: decommission_devices | length > 0

@@ -1,7 +1,7 @@
 ---
 - name: Find the declared devices
   when:
-    - accel_devices | default([], true) | length > 0
+    - accel_devices | default([], true) | length > 0 or __discovery_lenient
     - not __discovery_offline
   become: true
   block:
@@ -27,14 +27,14 @@
       block:
         - name: List the devices
           acme.accel.pci_info:
-            matches: "{{ accel_devices | map(attribute='match') | list }}"
+            matches: "{{ accel_devices | default([], true) | map(attribute='match') | list }}"
             guests: true
           register: discovery_scan
 
         - name: Check that they are what the inventory expects
           ansible.builtin.fail:
             msg: "{{ inventory_hostname }}: {{ __discovery_selection.problems | join('\n') }}"
-          when: __discovery_selection.problems | length > 0
+          when: __discovery_selection.problems | length > 0 and not __discovery_lenient
 
         - name: Keep them for the roles that follow
           ansible.builtin.set_fact:

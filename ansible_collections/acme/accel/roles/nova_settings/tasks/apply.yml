@@ -12,7 +12,7 @@
 
     - name: Write Nova's PCI settings
       ansible.builtin.copy:
-        content: "{{ __nova_settings.text }}"
+        content: "{{ __nova_settings_new.text }}"
         dest: "{{ __nova_settings_file }}"
         mode: "0644"
       register: nova_settings_drop_in
@@ -27,10 +27,11 @@
 - name: Give kolla an override
   when: nova_settings_kolla
   block:
-    - name: Write Nova's PCI settings for kolla
+    # The file is the operator's, and keeps its mode.
+    - name: Write Nova's PCI settings for kolla  # noqa: risky-file-permissions
       ansible.builtin.blockinfile:
         path: "{{ __nova_settings_file }}"
-        block: "{{ __nova_settings.text }}"
+        block: "{{ __nova_settings_new.text }}"
         marker: "# {mark} acme.accel"
         create: true
       delegate_to: "{{ __nova_settings_deploy_host }}"
@@ -39,7 +40,7 @@
       register: nova_settings_override
 
     - name: Leave the rest until kolla has deployed them
-      when: nova_settings_override is changed or not __nova_settings.deployed or nova_settings_by_hand | default('') | length > 0
+      when: nova_settings_override is changed or not __nova_settings_new.deployed or nova_settings_by_hand | default('') | length > 0
       block:
         - name: Say what to do next
           ansible.builtin.debug:

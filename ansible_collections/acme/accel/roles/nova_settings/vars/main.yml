@@ -1,6 +1,6 @@
 ---
 nova_settings_kolla: "{{ accel_kolla_config_dir | default('', true) | trim | length > 0 }}"
-nova_settings_problems: "{{ __nova_settings.problems }}"
+nova_settings_problems: "{{ __nova_settings_new.problems }}"
 
 __nova_settings_directory: "{{ accel_nova_config_dir | default('/etc/nova/nova.conf.d', true) | trim | normpath }}"
 __nova_settings_service: "{{ 'nova-compute' if ansible_facts.pkg_mgr == 'apt' else 'openstack-nova-compute' }}"
@@ -12,7 +12,7 @@ __nova_settings_overrides: >-
        'nova/' ~ __nova_settings_kolla_name ~ '/nova.conf', 'nova/' ~ __nova_settings_kolla_name ~ '/nova-compute.conf'])
      | map('path_join') | list }}
 __nova_settings_file: "{{ __nova_settings_overrides[-1] if nova_settings_kolla else __nova_settings_directory ~ '/acme-accel.conf' }}"
-__nova_settings: >-
+__nova_settings_new: >-
   {{ discovery_devices | acme.accel.nova_compute_settings(
        classes=nova_settings_classes,
        nova=nova_settings_found | combine({'version': accel_nova_version | default(nova_settings_found.version or '', true) | string}),

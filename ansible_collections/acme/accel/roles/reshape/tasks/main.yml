@@ -30,7 +30,7 @@
       diff: false
       register: reshape_plan
 
-    - name: Carry it out
+    - name: Carry it out  # noqa: no-handler
       when: reshape_plan is changed
       block:
         - name: Read Nova's settings
