@@ -119,3 +119,8 @@ def test_a_run_that_was_killed_between_the_marker_and_the_ledger_is_finished(hos
     (paths.MANAGED / CARD).unlink()
     withdraw()
     assert (forget()["changed"], ledger.read_entries()) == (True, {})
+
+
+def test_a_device_that_was_never_enrolled_is_named_as_not_scrubbed(host):
+    host.add()
+    assert forget()["warnings"] == [f"{CARD} was never enrolled, so it was not scrubbed"]

@@ -13,7 +13,7 @@ from ..pci.holders import OpenNodes
 from ..pci.sysfs import Function
 from . import host, ledger, settling, unpacking, unscrubbed
 from .lifecycle import ASSIGNED, CLEAN, DIRTY, LIBVIRT, Entry, in_boot
-from .report import describe
+from .report import describe, report
 
 
 def _entries(addresses: list[str]) -> dict[str, Entry]:
@@ -113,6 +113,8 @@ def forget(addresses: list[str], check_mode: bool) -> dict[str, Any]:
             # In check mode no scrub has been waited for.
             if entry.address not in gone and not check_mode and not (entry.held and _is_clean(entry)):
                 raise AccelError(f"{entry.address} is not both held and clean", "Run acme.accel.decommission.")
+        known = {device["address"] for device in report(0, with_retired=True)}
+        unknown = [address for address in addresses if address not in known and Function(address).on_vfio]
         shared = sorted(unscrubbed.addresses() & set(addresses))
         if not check_mode:
             for entry in entries.values():
@@ -122,6 +124,9 @@ def forget(addresses: list[str], check_mode: bool) -> dict[str, Any]:
     names = [*entries, *shared]
     return {
         "changed": bool(names),
-        "warnings": [f"{address} has left the host, so it was not scrubbed" for address in gone],
+        "warnings": [
+            *(f"{address} has left the host, so it was not scrubbed" for address in gone),
+            *(f"{address} was never enrolled, so it was not scrubbed" for address in unknown),
+        ],
         "diff": {"before": dict.fromkeys(names, "on record"), "after": dict.fromkeys(names, "decommissioned")},
     }
