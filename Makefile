@@ -19,8 +19,9 @@ setup: .venv/ready ## Build .venv, with the collection importable from it
 .venv/ready: requirements-dev.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --no-compile --requirement requirements-dev.txt
-	.venv/bin/pip install --quiet --no-deps --editable .
+	.venv/bin/pip install --quiet --constraint requirements-dev.txt uv
+	.venv/bin/uv pip install --quiet --python .venv --requirement requirements-dev.txt
+	.venv/bin/uv pip install --quiet --python .venv --no-deps --editable .
 	touch $@
 
 system-packages:

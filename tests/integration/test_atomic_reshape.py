@@ -83,7 +83,8 @@ def test_devices_that_were_not_counted_at_all_are_allocated_too(node):
     assert (node.devices()[B], node.usage()["PGPU"]) == ((1, [node.guest]), 1)
 
 
-def test_another_owners_free_devices_stay_on_offer_under_its_name(node):
+def test_another_owners_free_devices_stay_on_offer_under_its_name(empty_placement):
+    node = Node(empty_placement)
     node.reshape(devices=[device(A, owner="libvirt"), device(B, node.guest, owner="libvirt")])
     assert node.devices() == {A: (0, []), B: (0, [node.guest])}
     assert {each["owner"] for each in node.tree()["other_providers"]} == {"libvirt"}

@@ -130,6 +130,17 @@ def test_with_kolla_overrides_are_written_and_the_run_goes_on_after_a_reconfigur
     assert '"name": "old"' in (cloud.directory / "controller/etc/nova/nova.conf").read_text()
 
 
+def test_a_controller_that_does_not_come_back_keeps_the_next_from_being_touched(new_cloud):
+    cloud = new_cloud(GPU)
+    cloud.host.write(DROP_IN[1:], settings_for(GPUS)["text"])
+    cloud.restart_compute()
+    # Only Nova's own schema knows this key to be wrong.
+    (cloud.directory / "controller/etc/nova/nova.conf").write_text(pci(alias=[{**OLD, "colour": "red"}]))
+    run = cloud.play("controllers", groups={"accel_controllers": {"controller": {}, "second": {}}})
+    assert "nova-api did not stay up with the new settings" in " ".join(run.output.split())
+    assert (run.recap("second"), list((cloud.directory / "controller").rglob("*.applied"))) == ({}, [])
+
+
 def test_placement_says_which_compute_nodes_report_even_when_they_are_full(new_cloud):
     cloud = new_cloud(GPU)
     cloud.restart_compute(OTHER_HOST)

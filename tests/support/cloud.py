@@ -115,7 +115,10 @@ class Cloud:
         for address in sorted(paths.managed_addresses()) * 2:
             Keeper(address, lambda: self._gate).look()
 
-    def _systemd(self, name, state, **_):
+    def _systemd(self, name, state=None, **_):
+        if state is None:
+            is_down = any(each.startswith(f"{name} failed") for each in self.restarts)
+            return {"status": {"ActiveState": "failed" if is_down else "active"}}
         if name == "accel-scrub":
             changed, self.service_runs = self.service_runs != (state == "started"), state == "started"
             return {"changed": changed}
@@ -132,7 +135,7 @@ class Cloud:
         self.tasks.append((name, options))
         if name == "setup":
             return {"ansible_facts": {"ansible_fqdn": f"{server}.example.org", "ansible_pkg_mgr": "apt"}}
-        if name == "package" or (check_mode and name in forwarding.FORWARDED):
+        if name in ("package", "wait_for") or (check_mode and name in forwarding.FORWARDED):
             return {"changed": False, "stdout": ""}
         if name == "command":
             return {"stdout": "unpacked" if unpacking.unpack() else "unchanged"}

@@ -36,7 +36,7 @@ class ActionModule(ActionBase):
             result.pop("diff", None)
         return result
 """
-FORWARDED = ("command", "package", "setup", "shell", "systemd_service")
+FORWARDED = ("command", "package", "setup", "shell", "systemd_service", "wait_for")
 UNDER_ROOT = {"copy": "dest", "file": "path", "slurp": "src", "stat": "path", "template": "dest"}
 HARMLESS = (
     "blockinfile",

@@ -50,8 +50,12 @@ class Plan:
 
     @property
     def is_needed(self) -> bool:
-        awaits_nova = self._request.under_nova and unadopted(self.tree, self.devices)
-        return bool(self.flat or self.old_traits or self.unallocated or self.inventories() or awaits_nova)
+        return bool(self.flat or self.old_traits or self.unallocated or self._is_unfinished)
+
+    @property
+    def _is_unfinished(self) -> bool:
+        """The providers are not yet as they will stay."""
+        return bool(self.inventories() or (self._request.under_nova and unadopted(self.tree, self.devices)))
 
     def inventories(self) -> dict[str, dict[str, Any]]:
         """By address, those that are to change."""
@@ -110,11 +114,13 @@ class Plan:
 
     def _unclear(self) -> Iterator[str]:
         node, request = self.tree.node, self._request
-        is_first = bool(self.inventories())
-        unnamed = set(node.inventories if is_first else suspect_classes(node.inventories, self.devices)) - {*self.flat}
+        asks_about_all = self._is_unfinished
+        unnamed = set(node.inventories if asks_about_all else suspect_classes(node.inventories, self.devices)) - {
+            *self.flat
+        }
         for variable, named, names in [
             ("accel_flat_classes", request.classes, unnamed),
-            ("accel_flat_traits", request.traits, node.traits - {*self.old_traits} if is_first else set()),
+            ("accel_flat_traits", request.traits, node.traits - {*self.old_traits} if asks_about_all else set()),
         ]:
             custom = sorted(name for name in names if name.startswith("CUSTOM_"))
             if custom and named is None:

@@ -56,7 +56,14 @@
           ansible.builtin.systemd_service:
             name: "{{ item }}"
             state: restarted
-          loop: "{{ [__controllers_services] | flatten | join(' ') | replace(',', ' ') | split }}"
+          loop: "{{ __controllers_units }}"
+
+        - name: Check that they have started, before the next controller's turn
+          ansible.builtin.import_role:
+            name: acme.accel.nova_settings
+            tasks_from: stays_up.yml
+          vars:
+            nova_settings_units: "{{ __controllers_units }}"
 
         - name: Record that
           ansible.builtin.copy:

@@ -20,9 +20,16 @@
     # Not a handler: if the last run was killed before its restart, Placement shows it, and this one makes up for it.
     - name: Restart nova-compute
       ansible.builtin.systemd_service:
-        name: "{{ accel_nova_service | default(__nova_settings_service, true) }}"
+        name: "{{ __nova_settings_service }}"
         state: restarted
       when: (nova_settings_drop_in is changed or nova_settings_stale) and not ansible_check_mode
+
+    # Otherwise the caller waits for what Nova then does in Placement.
+    - name: Check that it has started
+      ansible.builtin.include_tasks: stays_up.yml
+      vars:
+        nova_settings_units: ["{{ __nova_settings_service }}"]
+      when: nova_settings_drop_in is changed and not nova_settings_stale and not ansible_check_mode
 
 - name: Give kolla an override
   when: nova_settings_kolla

@@ -3,7 +3,7 @@ nova_settings_kolla: "{{ accel_kolla_config_dir | default('', true) | trim | len
 nova_settings_problems: "{{ __nova_settings_new.problems }}"
 
 __nova_settings_directory: "{{ accel_nova_config_dir | default('/etc/nova/nova.conf.d', true) | trim | normpath }}"
-__nova_settings_service: "{{ 'nova-compute' if ansible_facts.pkg_mgr == 'apt' else 'openstack-nova-compute' }}"
+__nova_settings_service: "{{ accel_nova_service | default('nova-compute' if ansible_facts.pkg_mgr == 'apt' else 'openstack-nova-compute', true) }}"
 __nova_settings_deploy_host: "{{ accel_kolla_deploy_host | default('localhost', true) }}"
 __nova_settings_kolla_name: "{{ accel_kolla_name | default(inventory_hostname, true) }}"
 # In the order in which kolla merges them.
