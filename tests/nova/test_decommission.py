@@ -59,7 +59,8 @@ def test_one_card_after_another_brings_none_back(new_cloud):
     cloud.succeed("register", "protect", "decommission", accel_decommission_devices="intel")
     assert (cloud.states(), paths.managed_addresses()) == ({XILINX: "open"}, {XILINX})
     shutil.rmtree(cloud.host.device(XILINX))
-    assert "no accel_cloud to take them back" in " ".join(cloud.play("decommission", accel_cloud="").output.split())
+    for lost in ({"accel_cloud": ""}, {"accel_hypervisor": "renamed"}):
+        assert "so they cannot be taken back" in " ".join(cloud.play("decommission", **lost).output.split())
     run = cloud.succeed("decommission", accel_decommission_devices="AF:00.0")
     assert (cloud.states(), paths.HOOK.exists(), "it was not scrubbed" in " ".join(run.output.split())) == (
         {},

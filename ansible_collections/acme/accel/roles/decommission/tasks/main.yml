@@ -28,15 +28,17 @@
 # Otherwise Nova would go on offering what the hook no longer guards.
 - name: Check that Nova's devices can be taken from it
   ansible.builtin.fail:
-    msg: "{{ inventory_hostname }}: Nova has had its devices, but it has no accel_cloud to take them back with. Set that."
+    msg: >-
+      {{ inventory_hostname }}: Nova has had its devices, but its compute node is not found, so they cannot be taken back.
+      Set accel_cloud, and have nova-compute run under the name that it had.
   when:
     - decommission_ledger.devices | selectattr('owner', 'eq', 'nova') | list | length > 0
-    - compute_node_tree is skipped
+    - not __decommission_in_placement
 
 - name: Take them out of service
   module_defaults:
     acme.accel.scrub:
-      devices: "{{ decommission_devices | map(attribute='address') | list }}"
+      devices: "{{ __decommission_addresses }}"
       server: "{{ inventory_hostname }}"
       erase: "{{ accel_erase | default([], true) }}"
       timeout: "{{ accel_scrub_timeout | default(omit, true) }}"
