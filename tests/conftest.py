@@ -18,8 +18,8 @@ settings.load_profile("seeded")
 
 def pytest_sessionstart(session):
     # Not `pytest_plugins`: nothing may import the collection before pytest-ansible has set up Ansible's loader.
-    for name in ("tests.support.guest", "tests.support.host", "tests.support.services", "tests.support.cloud"):
-        session.config.pluginmanager.import_plugin(name)
+    for name in ("guest", "host", "services", "keystone", "cloud"):
+        session.config.pluginmanager.import_plugin(f"tests.support.{name}")
 
 
 @pytest.hookimpl(wrapper=True)

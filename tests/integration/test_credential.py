@@ -16,7 +16,6 @@ from keystoneauth1 import exceptions, session
 
 from ansible_collections.acme.accel.plugins.module_utils.cloud import keystone as keystone_client
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import (
-    adapter_for,
     as_application,
     connect,
     for_host,
@@ -24,33 +23,15 @@ from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import
 )
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from lab.keystone import run_keystone
-from lab.placement import ADMIN, GATE, cloud
+from lab.placement import GATE, cloud
 from lab.playbooks import PROJECT, Run, ansible_environment
 from tests.support.host import CARD, OTHER_CARD
+from tests.support.keystone import application_credential, as_entry
 from tests.support.services import call
 
 pytestmark = pytest.mark.xdist_group("keystone")
 
 ROLE = PROJECT / "ansible_collections/acme/accel/roles/protect"
-
-
-@pytest.fixture(scope="module")
-def keystone(tmp_path_factory):
-    with run_keystone(tmp_path_factory.mktemp("keystone")) as service:
-        yield service
-
-
-@pytest.fixture(scope="module")
-def placement_directory(tmp_path_factory):
-    return tmp_path_factory.mktemp("placement")
-
-
-@pytest.fixture(scope="module")
-def nova(keystone, placement_directory):
-    with keystone.run_placement(placement_directory) as service:
-        keystone.publish(service)
-        yield service
 
 
 class Node:
@@ -391,51 +372,6 @@ def test_unusable_input_is_refused(keystone, node, placement):
     unscoped = {key: value for key, value in node.cloud["auth"].items() if not key.startswith("project")}
     with pytest.raises(AccelError, match="needs a project"):
         node.ensure(cloud={"auth": unscoped})
-
-
-def application_credential(keystone, user, **fields):
-    path = f"{keystone.url}/v3/users/{keystone.id_of('user', user)}/application_credentials"
-    body = {"application_credential": {"name": uuid.uuid4().hex, **fields}}
-    made = adapter_for(resolve(keystone.cloud(user))).session.post(path, json=body).json()["application_credential"]
-    return as_application(resolve(keystone.cloud(user)), id=made["id"], secret=made["secret"])
-
-
-def as_entry(settings):
-    return {key: settings[key] for key in ("auth_type", "auth")}
-
-
-@pytest.mark.parametrize("way", ["clouds.yaml", "variables", "application credential"])
-def test_the_operator_logs_in_to_keystone_in_any_of_the_usual_ways(keystone, nova, tmp_path, monkeypatch, way):
-    name = f"node-{uuid.uuid4().hex[:8]}"
-    nova.ensure(name)
-    entry = as_entry(application_credential(keystone, ADMIN)) if way == "application credential" else keystone.cloud()
-    if way == "variables":
-        for key, value in {**entry["auth"], "region_name": entry["region_name"]}.items():
-            monkeypatch.setenv(f"OS_{key.upper()}", value)
-    else:
-        (tmp_path / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"production": entry}}))
-        monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
-    options = {"hypervisor": name, **({} if way == "variables" else {"cloud": "production"})}
-    assert call("device_providers", **options, devices=[{"address": CARD, "resource_class": "PGPU"}])["changed"]
-    assert [each["state"] for each in call("placement_info", **options)["providers"]] == ["closed"]
-
-
-def test_a_wrong_password_is_named_but_not_shown(keystone, nova):
-    entry = keystone.cloud()
-    with pytest.raises(AccelError, match="HTTP 401") as refusal:
-        call("placement_info", cloud={"auth": {**entry["auth"], "password": "hunter2"}}, hypervisor="gpu01")
-    assert "hunter2" not in str(refusal.value)
-
-
-def test_keystones_admin_cannot_reshape_but_its_service_role_can(keystone, nova):
-    name = f"node-{uuid.uuid4().hex[:8]}"
-    nova.put(nova.ensure(name), "inventories", {"PGPU": {"total": 1}})
-    options = {"hypervisor": name, "devices": [{"address": CARD, "resource_class": "PGPU", "guests": []}]}
-    with pytest.raises(AccelError, match="only the `service` role"):
-        call("placement_reshape", cloud=keystone.cloud(), **options)
-    keystone.add_user("reshaper", "service")
-    assert call("placement_reshape", cloud=keystone.cloud("reshaper"), **options)["changed"]
-    assert nova.get(nova.find(name), "inventories") == {}
 
 
 def test_a_credential_that_is_gone_or_about_to_expire_is_seen_and_replaced(keystone, node):
