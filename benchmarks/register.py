@@ -54,7 +54,7 @@ def main() -> None:
         (directory / "clouds.yaml").write_text(json.dumps({"clouds": {"lab": keystone.cloud()}}))
         os.environ["OS_CLIENT_CONFIG_FILE"] = str(directory / "clouds.yaml")
         with keystone.run_placement(directory) as placement:
-            keystone.publish(placement)
+            keystone.publish("placement", placement.url)
             for number in range(RUNS):
                 for name, way in ways.items():
                     placement.ensure(f"{name}{number}")

@@ -1,5 +1,6 @@
 """OpenStack Keystone itself, on SQLite, and Placement behind it."""
 
+import json
 import multiprocessing
 import os
 import secrets
@@ -17,6 +18,7 @@ from lab.placement import ADMIN, GATE, GATE_ROLE, run_placement
 from lab.wsgi import serve
 
 REGION = "RegionOne"
+ENDPOINT_ROLE = "endpoint_reader"
 CONFIG = """\
 [cache]
 backend = dogpile.cache.memory
@@ -31,6 +33,8 @@ key_repository = {directory}/fernet
 key_repository = {directory}/fernet
 [identity]
 password_hash_rounds = 4
+[oslo_policy]
+policy_file = {directory}/policy.yaml
 [oslo_messaging_notifications]
 driver = noop
 transport_url = fake://
@@ -64,6 +68,13 @@ class Keystone:
         """An entry for clouds.yaml, with the URL that has no version, as most have."""
         return {"auth": {**self._login(user), "auth_url": self.url}, "region_name": REGION}
 
+    def login_lines(self, user: str = ADMIN) -> str:
+        """For a section of a service's settings."""
+        return "\n".join(f"{key} = {value}" for key, value in {"auth_type": "v3password", **self._login(user)}.items())
+
+    def token(self) -> str:
+        return str(self._admin.get_token())
+
     def call(self, method: str, path: str, body: Any = None) -> Any:
         response = self._admin.request(f"{self.url}/v3{path}", method, json=body)
         return response.json() if response.content else None
@@ -82,22 +93,22 @@ class Keystone:
     def prepare(self) -> None:
         """What an operator sets up for the scrub service."""
         self._create("role", name=GATE_ROLE)
+        self._create("role", name=ENDPOINT_ROLE)
         self.add_user(GATE, GATE_ROLE)
         self._create("service", name="placement", type="placement")
 
-    def publish(self, placement: Placement) -> None:
-        service = self.id_of("service", "placement")
-        self._create("endpoint", service_id=service, interface="public", region_id=REGION, url=placement.url)
+    def add_project(self, name: str) -> str:
+        return self._create("project", name=name, domain_id="default")
+
+    def publish(self, kind: str, url: str, region: str = REGION) -> None:
+        found = self.call("GET", f"/services?type={kind}")["services"]
+        service = found[0]["id"] if found else self._create("service", name=kind, type=kind)
+        self._create("endpoint", service_id=service, interface="public", region_id=region, url=url)
 
     @contextmanager
     def run_placement(self, directory: Path, prefix: str = "", service_type: str = "placement") -> Iterator[Placement]:
-        options = {
-            **self._login(ADMIN),
-            "auth_type": "v3password",
-            "www_authenticate_uri": self.url,
-            "service_type": service_type,
-        }
-        lines = ["[keystone_authtoken]", *(f"{key} = {value}" for key, value in options.items() if value)]
+        lines = ["[keystone_authtoken]", self.login_lines(), f"www_authenticate_uri = {self.url}"]
+        lines += [f"service_type = {service_type}"] if service_type else []
         with run_placement(directory, "\n".join(lines), prefix) as placement:
             yield AdminsPlacement(placement.url, self._admin)
 
@@ -131,6 +142,9 @@ def application() -> Any:
 @contextmanager
 def run_keystone(directory: Path) -> Iterator[Keystone]:
     (directory / "keystone.conf").write_text(CONFIG.format(directory=directory))
+    # For a login that can find Nova's endpoint, but not see every project's limits.
+    policy = {"identity:get_endpoint": f"rule:admin_required or role:{ENDPOINT_ROLE}"}
+    (directory / "policy.yaml").write_text(json.dumps(policy))
     log, password = directory / "keystone.log", secrets.token_hex()
     environment = {"OS_KEYSTONE_CONFIG_DIR": str(directory), "OS_BOOTSTRAP_PASSWORD": password}
     with serve("lab.keystone:application()", log, **environment) as url:

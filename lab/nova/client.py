@@ -13,7 +13,7 @@ from typing import Any
 
 from lab.errors import LabError
 from lab.playbooks import PROJECT
-from lab.processes import end, spawn
+from lab.processes import end, spawn, wait_until
 
 IMAGE = "155d900f-4e14-4e4c-a73d-069cbf4541e6"
 # Called with "start", "stop" or "undefine", the host, and the domain's XML. What it returns refuses a start.
@@ -38,10 +38,10 @@ class Nova:
                     return value
                 self._connection.send(self._libvirt(*value))
 
-    def begin(self, placement_url: str, libvirt: Libvirt) -> None:
-        """With empty databases, and no compute host."""
+    def begin(self, placement_url: str, libvirt: Libvirt, token: str | None = None) -> None:
+        """With empty databases, and no compute host. `token` is for a cloud with Keystone and Cyborg."""
         self._libvirt = lambda *_: None
-        self.ask("begin", placement_url)
+        self.ask("begin", placement_url, token)
         self._libvirt = libvirt
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
@@ -67,6 +67,8 @@ class Nova:
             if time.monotonic() > deadline:
                 raise LabError(f"Server {uuid} stays in {server['status']}.")
             self.ask("pause", 0.05)
+            # Cyborg may be waiting to tell Nova of a bind.
+            time.sleep(0.01)
 
     def boot(self, flavor: str, **options: Any) -> dict[str, Any]:
         body = {"name": "guest", "imageRef": IMAGE, "flavorRef": flavor, "networks": "none", **options}
@@ -79,19 +81,29 @@ class Nova:
     def delete(self, server: dict[str, Any]) -> None:
         self.call("DELETE", f"/servers/{server['id']}")
 
+    def await_deletion(self, server: dict[str, Any]) -> None:
+        """With Cyborg, Nova answers before it has done what was asked."""
+
+        def is_gone() -> bool:
+            self.ask("pause", 0.1)
+            return bool(self.ask("request", "GET", f"/servers/{server['id']}", None, "2.94")[0] == 404)
+
+        wait_until(is_gone, "a deletion", interval=0.01)
+        self.ask("pause", 0.3)
+
 
 def _handler(nova: Nova) -> type[BaseHTTPRequestHandler]:
     class Handler(BaseHTTPRequestHandler):
         def forward(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
             version = self.headers.get("OpenStack-API-Version", "compute 2.1").split()[1]
-            status, text = nova.ask("request", self.command, self.path, body or None, version)
+            status, text = nova.ask("request", self.command, self.path.removeprefix("/v2.1"), body or None, version)
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(text.encode())
 
-        do_GET = do_PUT = forward  # noqa: N815
+        do_DELETE = do_GET = do_POST = do_PUT = forward  # noqa: N815
 
         def log_message(self, *_: Any) -> None:
             pass

@@ -20,13 +20,17 @@ from typing import Any
 
 import fixtures
 import nova.conf
+from nova import service_auth
+from nova.api.openstack import api_version_request
 from nova.compute.resource_tracker import ResourceTracker
+from nova.limit import utils as limit_utils
 from nova.pci import request as pci_request
 from nova.tests.fixtures import libvirt as fakelibvirt
 from nova.tests.functional import fixtures as functional_fixtures
 from nova.tests.functional import integrated_helpers
 from nova.tests.functional.libvirt import base
 from oslo_config import cfg
+from oslo_limit import limit
 
 OPTIONS = {
     "pci": ("device_spec", "alias", "report_in_placement"),
@@ -37,8 +41,8 @@ PASTE_FILE = Path(sys.prefix, "etc/nova/api-paste.ini")
 
 
 class OutsidePlacement(functional_fixtures.PlacementFixture):  # type: ignore[misc]
-    def __init__(self, url: str) -> None:
-        super().__init__(db=False, use_intercept=False)
+    def __init__(self, url: str, token: str | None) -> None:
+        super().__init__(token=token or "admin", db=False, use_intercept=False)
         self.endpoint = url
 
     def _configure_placement(self, conf_fixture: Any) -> None:
@@ -50,6 +54,11 @@ class OutsidePlacement(functional_fixtures.PlacementFixture):  # type: ignore[mi
         headers["X-Roles"] = "admin,service"
 
 
+def _arguments(directory: str) -> list[str]:
+    sources = {"file": Path(directory, "nova.conf"), "dir": Path(directory, "nova.conf.d")}
+    return [f"--config-{kind}={path}" for kind, path in sources.items() if path.exists()]
+
+
 def _parse(directory: str) -> Any:
     """With oslo.config itself, as a service would."""
     parsed = cfg.ConfigOpts()
@@ -57,9 +66,7 @@ def _parse(directory: str) -> Any:
     for module in (nova.conf.pci, nova.conf.scheduler, nova.conf.compute):
         for group, options in module.list_opts().items():
             parsed.register_opts(options, group=getattr(group, "name", group))
-    sources = {"file": Path(directory, "nova.conf"), "dir": Path(directory, "nova.conf.d")}
-    arguments = [f"--config-{kind}={path}" for kind, path in sources.items() if path.exists()]
-    parsed(arguments, default_config_files=[], default_config_dirs=[])
+    parsed(_arguments(directory), default_config_files=[], default_config_dirs=[])
     parsed.set_default("provider_config_location", f"{directory}/provider_config/", "compute")
     return parsed
 
@@ -83,6 +90,10 @@ def _power_off(driver: Any, context: Any, instance: Any, *_: Any, **__: Any) -> 
     return "{}"
 
 
+def _novas_own_login(context: Any) -> Any:
+    return service_auth.get_service_auth_plugin("placement")
+
+
 class Cloud(base.ServersTestBase):  # type: ignore[misc]
     """Each public method is a request that lab.nova.client can make."""
 
@@ -90,10 +101,14 @@ class Cloud(base.ServersTestBase):  # type: ignore[misc]
     ADMIN_API = True
     microversion = "latest"
 
-    def __init__(self, placement_url: str, tell: Callable[..., Any]) -> None:
+    def __init__(self, placement_url: str, token: str | None, tell: Callable[..., Any]) -> None:
         super().__init__("run")
+        self._has_keystone = bool(token)
+        # Cyborg calls Nova's API in the middle of a build.
+        self.CAST_AS_CALL = not self._has_keystone
         # The fixture calls `super` by its own name, so it is replaced only where it is used.
-        integrated_helpers.func_fixtures = SimpleNamespace(PlacementFixture=lambda: OutsidePlacement(placement_url))
+        placement = OutsidePlacement(placement_url, token)
+        integrated_helpers.func_fixtures = SimpleNamespace(PlacementFixture=lambda: placement)
         self._tell = tell
         self._hypervisors: dict[str, Any] = {}
         self._parents: set[str] = set()
@@ -106,6 +121,8 @@ class Cloud(base.ServersTestBase):  # type: ignore[misc]
         self.useFixture(fixtures.MockPatch("nova.pci.utils.is_physical_function", self._has_functions))
         self.useFixture(fixtures.MockPatch("nova.pci.utils.get_function_by_ifname", return_value=(None, False)))
         self.useFixture(fixtures.MockPatch("nova.virt.libvirt.LibvirtDriver.migrate_disk_and_power_off", _power_off))
+        # A request to this API has no token that Nova could pass on to Cyborg, so Nova's own stands in for it.
+        self.useFixture(fixtures.MockPatch("nova.context.RequestContext.get_auth_plugin", _novas_own_login))
         self._watch_libvirt()
         self._claim_moves_by_the_hosts_aliases()
 
@@ -157,6 +174,17 @@ class Cloud(base.ServersTestBase):  # type: ignore[misc]
         self._use(self._controller, "alias", "pci_in_placement")
         # As the API does when it starts.
         pci_request.get_alias_from_config()
+        if self._has_keystone:
+            # Its logins and its quota driver come from the files as they are.
+            nova.conf.CONF(_arguments(directory), default_config_files=[], default_config_dirs=[])
+            service_auth.reset_globals()
+            limit._SDK_CONNECTION = limit_utils.IDENTITY_CLIENT = None
+
+    def act_for(self, project: str) -> None:
+        self.admin_api.project_id = project
+
+    def set_newest_version(self, version: str) -> None:
+        api_version_request._MAX_API_VERSION = version
 
     def stop_compute(self, host: str) -> None:
         self.compute_rp_uuids.pop(host, None)
@@ -224,7 +252,7 @@ def main() -> None:
             if name == "begin":
                 if cloud:
                     cloud.doCleanups()
-                cloud, answer = Cloud(arguments[0], tell), None
+                cloud, answer = Cloud(arguments[0], arguments[1], tell), None
             else:
                 answer = getattr(cloud, name)(*arguments)
             connection.send(("answer", answer))

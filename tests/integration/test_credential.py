@@ -114,9 +114,11 @@ class Role:
     def run(self, names, *arguments, **variables):
         variables |= {
             "ansible_connection": "local",
-            "compute_node_uses_nova": True,
+            "compute_node_uses_cloud": True,
+            "compute_node_cyborg_devices": [],
+            "compute_node_cyborg_providers": [],
             "compute_node_tree": {"hypervisor": "{{ inventory_hostname }}"},
-            "compute_node_nova_devices": [{"name": "card", "address": CARD, "virtual_functions": None}],
+            "compute_node_cloud_devices": [{"name": "card", "address": CARD, "virtual_functions": None}],
         }
         inventory = self.directory / "inventory.yml"
         inventory.write_text(yaml.safe_dump({"all": {"hosts": dict.fromkeys(names), "vars": variables}}))

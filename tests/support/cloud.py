@@ -58,17 +58,21 @@ class Cloud:
         wipe = step_that(directory / "wipe", f'head -c 16 /dev/zero 1<> "{self.host.root}/memory/$1"')
         for path in ("gpu01/etc/systemd/system", "gpu01/usr/local/sbin", "controller/etc/nova"):
             (directory / path).mkdir(parents=True)
-        self.settings = {**cloud(self.placement, SERVICE), "compute_endpoint_override": self.nova.url}
-        self.variables = {
-            "accel_cloud": self.settings,
-            "accel_scrub_cloud": cloud(self.placement, GATE),
-            "lab_steps": [wipe],
-        }
+        self.settings, scrub_cloud = self._begin()
+        self.variables = {"accel_cloud": self.settings, "accel_scrub_cloud": scrub_cloud, "lab_steps": [wipe]}
         self.hostdevs, self.refusals, self.restarts, self.tasks, self._pids = {}, [], [], [], {}
         self.before_task = lambda name, options: None
         self.service_runs = False
-        self._gate = connect(resolve(cloud(self.placement, GATE)))
+
+    def _begin(self):
+        """Empties Nova, and returns the operator's entry of clouds.yaml and the scrub service's."""
         self.nova.begin(self.placement.url, self._libvirt)
+        return {**cloud(self.placement, SERVICE), "compute_endpoint_override": self.nova.url}, cloud(
+            self.placement, GATE
+        )
+
+    def _services_placement(self):
+        return connect(resolve(self.variables["accel_scrub_cloud"]))
 
     def _run_program(self, *command, **options):
         if command[:2] == ("systemctl", "is-active"):
@@ -112,8 +116,12 @@ class Cloud:
 
     def look(self):
         """What the scrub service does, twice over."""
+        placement = self._services_placement()
         for address in sorted(paths.managed_addresses()) * 2:
-            Keeper(address, lambda: self._gate).look()
+            Keeper(address, lambda: placement).look()
+
+    def _restart(self, unit):
+        self.restart_compute() if unit == "nova-compute" else self.configure_controllers()
 
     def _systemd(self, name, state=None, **_):
         if state is None:
@@ -124,7 +132,7 @@ class Cloud:
             return {"changed": changed}
         self.restarts.append(name)
         try:
-            self.restart_compute() if name == "nova-compute" else self.configure_controllers()
+            self._restart(name)
         except LabError as error:
             # systemd has started the process, and does not wait to see it fail.
             self.restarts[-1] += f" failed: {error}"
@@ -135,6 +143,8 @@ class Cloud:
         self.tasks.append((name, options))
         if name == "setup":
             return {"ansible_facts": {"ansible_fqdn": f"{server}.example.org", "ansible_pkg_mgr": "apt"}}
+        if name == "shell":
+            return {"stdout_lines": sorted(paths.managed_addresses())}
         if name in ("package", "wait_for") or (check_mode and name in forwarding.FORWARDED):
             return {"changed": False, "stdout": ""}
         if name == "command":
@@ -149,8 +159,8 @@ class Cloud:
                 patch.setattr(installation, "ROOT", self.directory / server)
                 patch.setattr(installation, "PROC", self.directory / server / "proc")
             result = forwarding.run_module(name, check_mode, options)
-        if name == "nova_info":
-            result["has_config_dir"] = (self.directory / server / "etc/nova/nova.conf.d").is_dir()
+        if name in ("nova_info", "cyborg_info") and "config_dir" in options:
+            result["has_config_dir"] = (self.directory / server / options["config_dir"].lstrip("/")).is_dir()
         return result
 
     def _let_the_service_look(self, is_over, timeout):
@@ -198,12 +208,20 @@ class Cloud:
 
 
 @pytest.fixture(scope="session")
-def new_rig(tmp_path_factory, emptied_placement):
+def real_nova(tmp_path_factory):
     """Starting Nova is slow, so each test gets the same one, emptied."""
-    directory = tmp_path_factory.mktemp("nova")
-    with run_nova(directory) as nova:
-        collections = forwarding.copy_collection(directory)
-        yield lambda: (nova, emptied_placement(), collections)
+    with run_nova(tmp_path_factory.mktemp("nova")) as nova:
+        yield nova
+
+
+@pytest.fixture(scope="session")
+def forwarding_collection(tmp_path_factory):
+    return forwarding.copy_collection(tmp_path_factory.mktemp("collection"))
+
+
+@pytest.fixture(scope="session")
+def new_rig(real_nova, emptied_placement, forwarding_collection):
+    return lambda: (real_nova, emptied_placement(), forwarding_collection)
 
 
 @pytest.fixture

@@ -44,6 +44,7 @@ HARMLESS = (
     "fail",
     "import_role",
     "import_tasks",
+    "include_role",
     "include_tasks",
     "meta",
     "set_fact",

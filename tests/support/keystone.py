@@ -22,7 +22,7 @@ def placement_directory(tmp_path_factory):
 @pytest.fixture(scope="session")
 def nova(keystone, placement_directory):
     with keystone.run_placement(placement_directory) as service:
-        keystone.publish(service)
+        keystone.publish("placement", service.url)
         yield service
 
 

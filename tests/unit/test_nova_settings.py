@@ -75,7 +75,7 @@ def test_our_own_earlier_lines_and_an_alias_that_was_copied_from_them_are_no_ove
 @pytest.mark.parametrize("hostile", ["{{ lookup('pipe', 'id') }}", "A\n[DEFAULT]\ndebug=1", "$state_path"])
 def test_what_a_host_reports_never_becomes_a_template_or_a_line(hostile):
     settings = compute(found={**FOUND, "traits": [hostile]})
-    assert (settings["text"], "cannot go into Nova's settings" in settings["problems"][0]) == (None, True)
+    assert (settings["text"], "cannot go into Nova's" in settings["problems"][0]) == (None, True)
 
 
 def test_with_kolla_only_the_lines_that_ours_would_replace_are_repeated():

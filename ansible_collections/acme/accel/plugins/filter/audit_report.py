@@ -14,6 +14,12 @@ options:
     description: Each server's audit by its name, or null if it has none.
     type: dict
     required: true
+  requests:
+    description: The result of M(acme.accel.accelerator_request_info).
+    type: dict
+  quotas:
+    description: The result of M(acme.accel.accelerator_quota_info).
+    type: dict
 """
 
 EXAMPLES = r"""

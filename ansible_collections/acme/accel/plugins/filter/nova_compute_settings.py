@@ -29,6 +29,9 @@ options:
   overrides:
     description: With kolla, the settings in its overrides.
     type: list
+  flavors:
+    description: The declared flavors, some of which need an alias of their own.
+    type: list
   leaving:
     description: The addresses of devices to leave out.
     type: list

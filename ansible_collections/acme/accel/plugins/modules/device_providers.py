@@ -17,6 +17,7 @@ version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
   - acme.accel.cloud
+  - acme.accel.cloud.hypervisor
   - acme.accel.attributes.writes
 options:
   devices:
@@ -35,9 +36,10 @@ options:
     choices:
       present: They exist, and are closed unless Nova has adopted them.
       adopted: As V(present), and then wait until Nova reports them with C(one_time_use) and their traits.
+      gated: Wait until Cyborg reports those that it owns, close each that is new, and give it its traits.
       closed: Those that exist are closed, whoever owns them. Refused if any is allocated.
       absent: They do not exist, unless they are another service's. Refused for one that is allocated or Nova's.
-      released: Wait until Nova has removed those that it managed, and then as V(absent).
+      released: Wait until Nova has removed those that it managed, and Cyborg the gated ones, and then as V(absent).
   flat_classes:
     description:
       - The custom classes by which the compute node itself counts these devices, or V(none).
@@ -45,7 +47,7 @@ options:
     type: raw
     version_added: 0.3.0
   timeout:
-    description: Seconds to wait for Nova.
+    description: Seconds to wait for Nova or Cyborg.
     type: int
     default: 180
 """
@@ -76,14 +78,18 @@ adopted:
 """
 
 from ..module_utils.ansible_module import CLOUD_OPTIONS, Options, Result, run
-from ..module_utils.cloud import providers, removal
+from ..module_utils.cloud import gating, providers, removal
 from ..module_utils.cloud.connection import connect, resolve
 from ..module_utils.declarations import device_list, placement_names, wanted_provider
 
 ARGUMENT_SPEC = {
     **CLOUD_OPTIONS,
     "devices": {"type": "list", "elements": "dict", "required": True},
-    "state": {"type": "str", "default": "present", "choices": ["present", "adopted", "closed", "absent", "released"]},
+    "state": {
+        "type": "str",
+        "default": "present",
+        "choices": ["present", "adopted", "gated", "closed", "absent", "released"],
+    },
     "flat_classes": {"type": "raw"},
     "timeout": {"type": "int", "default": 180},
 }
@@ -93,6 +99,8 @@ def execute(options: Options, check_mode: bool) -> Result:
     wanted = [wanted_provider(device) for device in device_list(options["devices"])]
     flat = placement_names(options["flat_classes"], "flat_classes")
     placement, hypervisor, state = connect(resolve(options["cloud"])), options["hypervisor"], options["state"]
+    if state == "gated":
+        return gating.gate(placement, hypervisor, wanted, options["timeout"], check_mode)
     if state == "closed":
         return removal.close_unused(placement, hypervisor, wanted, check_mode)
     if state == "released" and not check_mode:

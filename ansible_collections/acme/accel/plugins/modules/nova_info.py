@@ -6,11 +6,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nova_info
-short_description: Read Nova's version and PCI settings on a host
+short_description: Read Nova's version, and its PCI and quota settings, on a host
 description:
   - Finds the service's process, in a container too, and reads the files that it was started with.
   - If it is not running, it is looked for on C(PATH), and its files in C(/etc/nova).
-  - Only PCI settings are returned, so no password is.
+  - Only the settings that the collection acts on are returned, and no password.
 version_added: 0.3.0
 author: acme.accel maintainers
 extends_documentation_fragment:
@@ -40,14 +40,16 @@ EXAMPLES = r"""
 
 RETURN = r"""
 settings:
-  description: Each line that bears on PCI devices, in the order in which Nova reads them.
+  description: Each line that bears on PCI devices or on quotas, in the order in which Nova reads them.
   returned: success
   type: list
   elements: dict
   contains:
     file: {description: Its file., type: str}
     line: {description: Its number., type: int}
-    option: {description: "V(device_spec), V(alias), V(pci_in_placement) or V(provider_config_location).", type: str}
+    option:
+      description: V(device_spec), V(alias), V(pci_in_placement), V(provider_config_location), or C(SECTION.KEY).
+      type: str
     key: {description: "The option as it is written, which may be an older name.", type: str}
     value: {description: Its value., type: str}
     in_block: {description: Whether it is in a block that acme.accel wrote., type: bool}
@@ -87,8 +89,7 @@ ARGUMENT_SPEC = {
 
 def execute(options: Options, check_mode: bool) -> Result:
     if options["files"] is not None:
-        present = [name for name in options["files"] if Path(name).exists()]
-        return {"changed": False, "settings": [each for name in present for each in settings.read(Path(name), name)]}
+        return {"changed": False, "settings": settings.read_files(options["files"])}
     nova = installation.find(options["program"])
     found = nova.read_settings(options["config_dir"])
     return {

@@ -15,6 +15,7 @@ version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
   - acme.accel.cloud
+  - acme.accel.cloud.hypervisor
   - acme.accel.attributes.reads
 options:
   hypervisor:

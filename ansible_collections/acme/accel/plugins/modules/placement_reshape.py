@@ -17,6 +17,7 @@ version_added: 0.3.0
 author: acme.accel maintainers
 extends_documentation_fragment:
   - acme.accel.cloud
+  - acme.accel.cloud.hypervisor
   - acme.accel.attributes.writes
 options:
   devices:

@@ -26,7 +26,7 @@ options:
     elements: raw
     required: true
   hypervisor:
-    description: The compute node's exact name in Placement. Needed to enrol a device for Nova.
+    description: The compute node's exact name in Placement. Needed to enrol a device for Nova or Cyborg.
     type: str
   state:
     description: What to do with the devices.
@@ -108,8 +108,9 @@ from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.consent import ERASE, Consent
 from ..module_utils.declarations import device_list, is_left_to_vendor, scrub_settings
 from ..module_utils.errors import AccelError, about
-from ..module_utils.scrub import operations, retirement, settling, unscrubbed
+from ..module_utils.scrub import hook_probe, operations, retirement, settling, unscrubbed
 from ..module_utils.scrub.enrolment import Request
+from ..module_utils.scrub.lifecycle import CYBORG
 from ..module_utils.scrub.report import report
 from ..module_utils.values import words
 
@@ -166,6 +167,9 @@ def execute(options: Options, check_mode: bool) -> Result:
     addresses = [request.address for request in requests]
     unscrubbed.record(shared, check_mode=True)
     result = _apply(options, requests, consent, check_mode)
+    # Even with no wait: the caller goes on to tell Cyborg, whose providers nothing but the hook guards at first.
+    if options["state"] == "enrolled" and CYBORG in (request.owner for request in requests) and not check_mode:
+        hook_probe.require_hook(is_open=False)
     for address in unscrubbed.record(shared, check_mode):
         result["changed"], result["diff"]["after"][address] = True, unscrubbed.REASON
     if options["wait"] and not check_mode:

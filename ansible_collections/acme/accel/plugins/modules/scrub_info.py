@@ -45,7 +45,7 @@ devices:
     address: {description: The PCI address., type: str}
     identity: {description: "Its ids, and its serial number if it has one.", type: str}
     serial: {description: "What its baseline is kept under, or null.", type: str, version_added: 0.2.0}
-    owner: {description: V(nova) or V(libvirt)., type: str}
+    owner: {description: "V(nova), V(cyborg) or V(libvirt).", type: str}
     provider: {description: "Its provider's name, or null.", type: str}
     steps: {description: The methods that scrub it., type: list, elements: str}
     settings: {description: The settings of each step., type: list, elements: dict, version_added: 0.2.0}

@@ -9,13 +9,15 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import BOOLEANS
 
-from ..module_utils import consent
+from ..module_utils import consent, tenancy
 from ..module_utils.ansible_module import BMC_OPTIONS
 from ..module_utils.bmc.addresses import BmcAddress, image_url
 from ..module_utils.bmc.families.base import MODES
+from ..module_utils.cloud.placement import name_in_trait
 from ..module_utils.declarations import is_left_to_vendor, placement_names, resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError, about
 from ..module_utils.pci.matching import Match
+from ..module_utils.scrub.lifecycle import CYBORG
 from ..module_utils.scrub.operations import STATES
 from ..module_utils.values import absolute_path, mapping, one_of, optional_text, text, whole_number, words
 from .card_order import waves
@@ -24,10 +26,6 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _RESERVED_TARGETS = ("os", "drives")
 _CARD_KEYS = ("name", "bmc", "image", "version", "mode", "serial", "ready", "after")
 _DEVICE_KEYS = ("name", "match", "count", "owner", "scrub", "resource_class", "firmware", "virtual_functions")
-
-
-def name_in_trait(name: str) -> str:
-    return re.sub(r"[^A-Z0-9]+", "_", name.upper())
 
 
 def _bmc(value: object) -> None:
@@ -70,9 +68,11 @@ def _device(value: object) -> None:
         if device["match"] == {}:
             raise AccelError("it is empty, and would take every accelerator and drive", "Say which to take.")
         Match(device["match"])
-    scrub_settings(device)
+    owner = scrub_settings(device)["owner"]
     with about("virtual_functions"):
         shared = sharing(device.get("virtual_functions"))
+    if shared and owner == CYBORG:
+        raise AccelError("acme.accel gives Cyborg whole devices only", "Leave shared ones to Nova.")
     if shared and not is_left_to_vendor(device):
         raise AccelError(
             "acme.accel cannot scrub a virtual function or a vGPU",
@@ -118,6 +118,21 @@ def _cards(value: Any) -> None:
             raise AccelError(f"{card['name']} has the same BMC as another card", "Give each its own `bmc` or `serial`.")
 
 
+def _list_by(key: str, identify: Callable[[object], str]) -> Callable[[object], None]:
+    def check_all(value: object) -> None:
+        if not isinstance(value, list):
+            raise AccelError("this is not a list", f"Start each entry with '- {key}:'.")
+        seen: set[str] = set()
+        for position, item in enumerate(value, start=1):
+            name = item.get(key) if isinstance(item, Mapping) else None
+            with about(name if isinstance(name, str) else f"entry {position}"):
+                if identify(item) in seen:
+                    raise AccelError("it is declared twice", "Declare it once.")
+                seen.add(identify(item))
+
+    return check_all
+
+
 def _cloud(value: object) -> None:
     if not isinstance(value, Mapping):
         text(value, "it")
@@ -134,6 +149,8 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_ready": _ready,
     "accel_nested": _cards,
     "accel_devices": _named_list(_device),
+    "accel_flavors": _list_by("name", lambda value: tenancy.flavor(value).name),
+    "accel_quotas": _list_by("resource_class", lambda value: tenancy.quota(value).resource_class),
     "accel_cloud": _cloud,
     "accel_scrub_cloud": _cloud,
     "accel_hypervisor": lambda value: text(value, "it"),
@@ -141,6 +158,8 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_nova_service": lambda value: text(value, "it"),
     "accel_nova_version": lambda value: text(str(value), "it"),
     "accel_nova_controller_services": lambda value: words(value, "it"),
+    "accel_cyborg_config_dir": lambda value: absolute_path(value, "it"),
+    "accel_cyborg_service": lambda value: text(value, "it"),
     "accel_kolla_config_dir": lambda value: absolute_path(value, "it"),
     "accel_kolla_deploy_host": lambda value: text(value, "it"),
     "accel_kolla_name": lambda value: text(value, "it"),

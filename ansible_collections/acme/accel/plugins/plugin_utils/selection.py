@@ -7,14 +7,13 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..module_utils.cloud.placement import ALIAS_TRAIT
+from ..module_utils.cloud.placement import ALIAS_TRAIT, PROFILE_TRAIT, name_in_trait
 from ..module_utils.declarations import resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError
 from ..module_utils.pci.identity import parse_address
-from ..module_utils.scrub.lifecycle import DECOMMISSIONED, NOVA
+from ..module_utils.scrub.lifecycle import CYBORG, DECOMMISSIONED, NOVA
 from ..module_utils.scrub.steps import VENDOR
 from ..module_utils.values import words
-from .inventory import name_in_trait
 
 
 def _declared(device: Mapping[str, Any], declaration: Mapping[str, Any]) -> dict[str, Any]:
@@ -24,6 +23,7 @@ def _declared(device: Mapping[str, Any], declaration: Mapping[str, Any]) -> dict
     if shared:
         # So that a part is never counted as a whole device.
         default_class = "VGPU" if shared["vgpu_type"] else f"CUSTOM_{device['kind'].upper()}_VF"
+    prefix = PROFILE_TRAIT if settings["owner"] == CYBORG else ALIAS_TRAIT
     return {
         **device,
         "virtual_functions": shared,
@@ -32,8 +32,8 @@ def _declared(device: Mapping[str, Any], declaration: Mapping[str, Any]) -> dict
         "scrub": settings["scrub"],
         "firmware": settings["firmware"] or "checked",
         "resource_class": resource_class(declaration.get("resource_class") or default_class),
-        # So that an alias gets its own entry's devices, even where another entry has the same model.
-        "traits": [*device["traits"], ALIAS_TRAIT + name_in_trait(declaration["name"])],
+        # So that a flavor gets its own entry's devices, even where another entry has the same model.
+        "traits": [*device["traits"], prefix + name_in_trait(declaration["name"])],
     }
 
 

@@ -22,8 +22,23 @@ class ForbiddenError(AccelError):
     """The credential is good, but the service's policy wants another role."""
 
 
+class UnauthorizedError(AccelError):
+    pass
+
+
 class BadRequestError(AccelError):
     pass
+
+
+class NotFoundError(AccelError):
+    pass
+
+
+class VersionError(AccelError):
+    """The service is older than the API version that was asked for."""
+
+
+_ERRORS = {400: BadRequestError, 404: NotFoundError, 406: VersionError}
 
 
 def with_fresh_looks(look_and_act: Callable[[], T]) -> T:
@@ -40,16 +55,23 @@ class Api:
     NAME: str
     VERSION: str
 
-    def __init__(self, adapter: Any) -> None:
+    def __init__(self, adapter: Any, url: str = "") -> None:
         """`adapter` is keystoneauth's: openstacksdk's own calls cannot reserve a whole inventory."""
         self._adapter = adapter
+        self._url = url
 
-    def call(self, method: str, path: str, body: Any = None) -> Any:
+    def _detail(self, answer: Any) -> Any:
+        (fault,) = answer.get("errors") or answer.values()
+        return fault.get("detail") or fault["message"]
+
+    def call(self, method: str, path: str, body: Any = None, version: str | None = None) -> Any:
         from keystoneauth1.exceptions import ClientException
 
-        headers = {"OpenStack-API-Version": self.VERSION, "Accept": "application/json"}
+        headers = {"OpenStack-API-Version": version or self.VERSION, "Accept": "application/json"}
         try:
-            response = self._adapter.request(path, method, json=body, headers=headers, raise_exc=False, redirect=False)
+            response = self._adapter.request(
+                self._url + path, method, json=body, headers=headers, raise_exc=False, redirect=False
+            )
         except ClientException as error:
             raise AccelError(f"{self.NAME} cannot be asked: {error}", "Check the cloud's settings.") from error
         status = response.status_code
@@ -57,8 +79,7 @@ class Api:
             answer = response.json() if response.content else {}
             if status < 300:
                 return answer
-            (fault,) = answer.get("errors") or answer.values()
-            detail = " ".join((fault.get("detail") or fault["message"]).split())
+            detail = " ".join(self._detail(answer).split())
         except (ValueError, LookupError, TypeError, AttributeError):
             detail = f"its answer is not {self.NAME}'s"
         cause = f"{self.NAME} answered {method} {path} with HTTP {status}: {detail}"
@@ -66,7 +87,6 @@ class Api:
         if status == 409 or (status == 404 and path.startswith("/resource_providers/")):
             raise ConflictError(cause, "Run again.")
         if status in (401, 403):
-            kind = ForbiddenError if status == 403 else AccelError
+            kind = ForbiddenError if status == 403 else UnauthorizedError
             raise kind(cause, f"Check the credential, its roles and {self.NAME}'s policy.")
-        kind = BadRequestError if status == 400 else AccelError
-        raise kind(cause, f"Check the cloud's settings and {self.NAME}'s log.")
+        raise _ERRORS.get(status, AccelError)(cause, f"Check the cloud's settings and {self.NAME}'s log.")

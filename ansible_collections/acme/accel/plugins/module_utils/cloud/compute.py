@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
-from .api import Api
+from .api import Api, NotFoundError, VersionError
 from .connection import adapter_for, resolve
 
 PAUSED_FOR_RESHAPE = "acme.accel.reshape is under way. Run it again to finish."
@@ -21,6 +21,20 @@ class Compute(Api):
         while page := self.call("GET", f"/flavors/detail?{urlencode(query)}")["flavors"]:
             yield from page
             query["marker"] = page[-1]["id"]
+
+    def has_version(self, version: str) -> bool:
+        try:
+            self.call("GET", "/flavors?limit=1", version=f"compute {version}")
+        except VersionError:
+            return False
+        return True
+
+    def has_server(self, uuid: str) -> bool:
+        try:
+            self.call("GET", f"/servers/{quote(uuid, safe='')}")
+        except NotFoundError:
+            return False
+        return True
 
     def unconfirmed_moves(self) -> dict[str, str]:
         """By each migration's UUID, which holds the old allocation meanwhile, its guest's."""

@@ -38,6 +38,7 @@ class HostCredentials:
         self._keystone = Keystone(adapter.session, keystone_url(settings))
         self._placement = Placement(adapter)
         self._tree = tree = require_tree(self._placement, hypervisor)
+        self._providers = {**tree.cyborgs, **tree.devices}
         self._server = server
         # Not the name alone, which another region may use too. Nor the UUID alone, which a redeployed node loses.
         self._stem = f"{_OURS}{tree.root}/"
@@ -54,7 +55,7 @@ class HostCredentials:
         # Its links show the prefix that rules must have. The URL does not, because a proxy may strip its own.
         links = self._placement.search(uuid=self._tree.root)[0]["links"]
         path = next(link["href"] for link in links if link["rel"] == "self")
-        providers = frozenset(found.uuid for address, found in self._tree.devices.items() if address in addresses)
+        providers = frozenset(found.uuid for address, found in self._providers.items() if address in addresses)
         return Access(path.rpartition("/resource_providers/")[0], self._tree.root, providers)
 
     def _adapter(self, credential_id: str, secret: str) -> Any:
@@ -115,7 +116,7 @@ class HostCredentials:
             {"rules": sorted(f"{rule.method} {rule.path}" for rule in rules)}
             for rules in (old.rules if old else [], access.rules)
         )
-        missing = [address for address in devices if address not in self._tree.devices]
+        missing = [address for address in devices if address not in self._providers]
         warning = (
             f"{self._tree.hypervisor}: Placement has no provider for {', '.join(missing)} yet, so the host's "
             "credential cannot cover it. Run acme.accel.register, and then acme.accel.protect."

@@ -6,7 +6,7 @@ import re
 import uuid
 from collections.abc import Collection, Iterable
 
-from .placement import NOVA_MANAGED, Placement
+from .placement import NOVA_MANAGED, Placement, has_cyborgs_uuid
 
 NOVA, CYBORG, LIBVIRT, UNKNOWN = "nova", "cyborg", "libvirt", "unknown"
 OWNER_TRAIT = "CUSTOM_OWNER_"
@@ -16,11 +16,6 @@ _NOVAS_OWN_NAME = re.compile(r"_[0-9A-F]{4,}:[0-9A-F]{2}:[0-9A-F]{2}\.[0-7]|_pci
 def aggregate_of(owner: str) -> str:
     """Operators' queries hold these, so they never change."""
     return str(uuid.uuid5(uuid.NAMESPACE_URL, f"acme.accel:owner:{owner}"))
-
-
-def has_cyborgs_uuid(name: str, provider_uuid: str) -> bool:
-    """Most of Cyborg's drivers set no trait, and its name for a device can be Nova's too."""
-    return provider_uuid == str(uuid.uuid3(uuid.NAMESPACE_DNS, name))
 
 
 def owner_of(name: str, provider_uuid: str, traits: Collection[str], hypervisor: str) -> str:

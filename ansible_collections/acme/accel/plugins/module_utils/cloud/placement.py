@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
+from uuid import NAMESPACE_DNS, uuid3
 
 from .api import Api
 
@@ -13,7 +15,10 @@ MICROVERSION = "1.37"
 ONE_TIME_USE = "HW_PCI_ONE_TIME_USE"
 NOVA_MANAGED = "COMPUTE_MANAGED_PCI_DEVICE"
 COMPUTE_NODE = "COMPUTE_NODE"
-ALIAS_TRAIT = "CUSTOM_ACCEL_ALIAS_"
+# With an entry's name after them. They differ, so that no alias finds Cyborg's devices, and no profile Nova's.
+ALIAS_TRAIT, PROFILE_TRAIT = "CUSTOM_ACCEL_ALIAS_", "CUSTOM_ACCEL_PROFILE_"
+# Cyborg names a provider after a setting of its own, so a ledger has this and the compute node's name instead.
+CYBORGS_UNDER = "cyborg@"
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,13 @@ class Provider:
 
     @property
     def adopted(self) -> bool:
-        """Nova manages it through an entry with one_time_use, and so closes it again for each tenant."""
-        return ONE_TIME_USE in self.traits and bool(self.inventories)
+        """It may be opened: Nova has it with one_time_use, or it is Cyborg's and has been gated."""
+        return (ONE_TIME_USE in self.traits or self.gated) and bool(self.inventories)
+
+    @property
+    def gated(self) -> bool:
+        """It is Cyborg's, and was closed when it got its entry's trait."""
+        return any(trait.startswith(PROFILE_TRAIT) for trait in self.traits)
 
     @property
     def from_inventory(self) -> bool:
@@ -63,6 +73,15 @@ def provider_name(hypervisor: str, address: str) -> str:
     return f"{hypervisor}_{address.upper()}"
 
 
+def name_in_trait(name: str) -> str:
+    return re.sub(r"[^A-Z0-9]+", "_", name.upper())
+
+
+def has_cyborgs_uuid(name: str, provider_uuid: str) -> bool:
+    """Most of Cyborg's drivers set no trait, and its name for a device can be Nova's too."""
+    return provider_uuid == str(uuid3(NAMESPACE_DNS, name))
+
+
 class Placement(Api):
     NAME, VERSION = "Placement", f"placement {MICROVERSION}"
 
@@ -86,6 +105,15 @@ class Placement(Api):
 
     def find(self, name: str) -> Provider | None:
         return next(map(self.read, self.search(name=name)), None)
+
+    def find_cyborgs(self, hypervisor: str, address: str) -> Provider | None:
+        tree = [each for root in self.search(name=hypervisor) for each in self.search(in_tree=root["uuid"])]
+        named = (each for each in tree if each["name"].endswith(f"_{address}"))
+        return next((self.read(each) for each in named if has_cyborgs_uuid(each["name"], each["uuid"])), None)
+
+    def classes_of(self, uuid: str) -> dict[str, int]:
+        inventories = self.call("GET", f"/resource_providers/{uuid}/inventories")["inventories"]
+        return {name: inventory["total"] for name, inventory in inventories.items()}
 
     def is_allocated(self, uuid: str) -> bool:
         return bool(self.call("GET", f"/resource_providers/{uuid}/allocations")["allocations"])

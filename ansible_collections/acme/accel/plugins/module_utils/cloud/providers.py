@@ -9,7 +9,7 @@ from ..errors import AccelError, about
 from ..waiting import wait_for
 from . import owners
 from .api import ConflictError, with_fresh_looks
-from .owners import LIBVIRT, NOVA
+from .owners import CYBORG, LIBVIRT, NOVA
 from .placement import Placement, Provider, provider_name
 from .tree import Tree, require_tree
 from .wanted import WantedProvider, double_counts
@@ -48,6 +48,13 @@ def _check_safe(tree: Tree, wanted: list[WantedProvider], flat: Collection[str] 
         if tree.devices[address].consumers and tree.devices[address].from_inventory:
             raise AccelError(
                 f"{address} is allocated, but is no longer among Nova's devices",
+                "Nothing was changed. Keep it in the inventory until its guest is gone.",
+            )
+    for_cyborg = {device.address for device in wanted if device.owner == CYBORG}
+    for address, provider in tree.cyborgs.items():
+        if provider.consumers and provider.gated and address not in for_cyborg:
+            raise AccelError(
+                f"{address} is allocated, but is no longer among Cyborg's devices",
                 "Nothing was changed. Keep it in the inventory until its guest is gone.",
             )
     counted = double_counts(tree.node.inventories, wanted, flat)
@@ -161,17 +168,17 @@ def register(
     }
 
 
-def await_nova(placement: Placement, hypervisor: str, pending: Callable[[Tree], list[str]], timeout: int) -> list[str]:
+def await_owner(placement: Placement, hypervisor: str, pending: Callable[[Tree], list[str]], timeout: int) -> list[str]:
     """What is still pending when the time is up."""
 
     def look() -> list[str]:
-        return pending(with_fresh_looks(lambda: require_tree(placement, hypervisor)))
+        return with_fresh_looks(lambda: pending(require_tree(placement, hypervisor)))
 
     return [] if wait_for(lambda: not look(), timeout) else look()
 
 
 def await_adoption(placement: Placement, hypervisor: str, wanted: list[WantedProvider], timeout: int) -> None:
-    pending = await_nova(placement, hypervisor, lambda tree: unadopted(tree, wanted), timeout)
+    pending = await_owner(placement, hypervisor, lambda tree: unadopted(tree, wanted), timeout)
     if pending:
         raise AccelError(
             f"Nova has not adopted {', '.join(pending)} as declared in {timeout} s",

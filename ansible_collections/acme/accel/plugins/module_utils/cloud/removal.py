@@ -8,7 +8,7 @@ from ..errors import AccelError
 from .api import with_fresh_looks
 from .owners import LIBVIRT, NOVA
 from .placement import NOVA_MANAGED, Placement, Provider
-from .providers import await_nova
+from .providers import await_owner
 from .tree import Tree, require_tree
 from .wanted import WantedProvider
 
@@ -53,7 +53,16 @@ def await_release(placement: Placement, hypervisor: str, wanted: list[WantedProv
     def still_novas(tree: Tree) -> list[str]:
         return [name for name, provider in _serving(tree, wanted).items() if NOVA_MANAGED in provider.traits]
 
-    pending = await_nova(placement, hypervisor, still_novas, timeout)
+    def still_cyborgs(tree: Tree) -> list[str]:
+        return [name for name, provider in _serving(tree, wanted).items() if provider.gated]
+
+    pending = await_owner(placement, hypervisor, still_cyborgs, timeout)
+    if pending:
+        raise AccelError(
+            f"Cyborg still reports {', '.join(pending)} after {timeout} s",
+            "Check that cyborg-agent runs, and that no driver or passthrough_whitelist of yours takes it.",
+        )
+    pending = await_owner(placement, hypervisor, still_novas, timeout)
     if pending:
         raise AccelError(
             f"Nova still reports {', '.join(pending)} after {timeout} s",

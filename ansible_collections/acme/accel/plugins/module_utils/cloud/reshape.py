@@ -110,7 +110,7 @@ class Reshape:
             self._changed = True
 
     def _await(self, pending: Callable[[Tree], list[str]], timeout: int, cause: str, next_step: str) -> None:
-        late = providers.await_nova(self._placement, self._hypervisor, pending, timeout)
+        late = providers.await_owner(self._placement, self._hypervisor, pending, timeout)
         if late:
             raise AccelError(f"after {timeout} s, Nova {cause} {', '.join(late)}", f"{next_step}, and run again.")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import AccelError
-from .owners import NOVA, has_cyborgs_uuid, owner_of
-from .placement import Placement, Provider, provider_name
+from .owners import CYBORG, NOVA, owner_of
+from .placement import Placement, Provider, has_cyborgs_uuid, provider_name
 
 _ADDRESS = re.compile(r"(?<![0-9a-f])([0-9a-f]{4,})[:_]([0-9a-f]{2})[:_]([0-9a-f]{2})[._]([0-7])(?![0-9a-f])")
 
@@ -39,6 +39,11 @@ class Tree:
     @property
     def children(self) -> list[Child]:
         return [*(Child(provider, address, NOVA) for address, provider in sorted(self.devices.items())), *self.others]
+
+    @property
+    def cyborgs(self) -> dict[str, Provider]:
+        """By address."""
+        return {child.address: child.provider for child in self.others if child.address and child.owner == CYBORG}
 
     def named_for(self, address: str) -> Provider | None:
         name = provider_name(self.hypervisor, address)
@@ -103,7 +108,7 @@ def _describe_child(child: Child) -> dict[str, Any]:
         "traits": sorted(provider.traits),
         "state": "allocated" if provider.consumers else "closed" if provider.closed else "open",
         "adopted": provider.adopted,
-        "scrubbed": provider.adopted and provider.from_inventory,
+        "scrubbed": provider.adopted and (provider.from_inventory or provider.gated),
         "consumers": sorted(provider.consumers),
     }
 

@@ -1,4 +1,4 @@
-"""A Nova service on this host, whether it is from a package, in a virtual environment or in a container."""
+"""A Nova or Cyborg service on this host, from a package, in a virtual environment or in a container."""
 
 from __future__ import annotations
 
@@ -37,10 +37,12 @@ class Installation:
         return [f"{directory.rstrip('/')}/{path.name}" for path in sorted(self._inside(directory).glob(pattern))]
 
     def read_settings(self, config_dir: str) -> list[dict[str, Any]]:
-        """In the order in which Nova reads them."""
+        """In the order in which it reads them."""
+        project = self.program.partition("-")[0]
         files = re.findall(r"--config-file[= ](\S+)", self.arguments)
-        files = files or ["/etc/nova/nova.conf", f"/etc/nova/{self.program}.conf"]
-        directories = re.findall(r"--config-dir[= ](\S+)", self.arguments) or [f"/etc/nova/{self.program}.conf.d"]
+        files = files or [f"/etc/{project}/{project}.conf", f"/etc/{project}/{self.program}.conf"]
+        directories = re.findall(r"--config-dir[= ](\S+)", self.arguments)
+        directories = directories or [f"/etc/{project}/{self.program}.conf.d"]
         files += [name for directory in (*directories, config_dir) for name in self._listing(directory, "*.conf")]
         present = [name for name in dict.fromkeys(files) if self._inside(name).is_file()]
         return [setting for name in present for setting in settings.read(self._inside(name), name)]

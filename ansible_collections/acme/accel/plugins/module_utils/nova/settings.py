@@ -1,4 +1,4 @@
-"""The PCI settings in Nova's files. Nothing else in them is returned: they hold its passwords."""
+"""The settings that concern us in Nova's and Cyborg's files. Nothing else is returned: they hold passwords."""
 
 from __future__ import annotations
 
@@ -9,6 +9,12 @@ from typing import Any
 
 # Around what acme.accel writes into a file that is the operator's.
 BEGIN, END = "# BEGIN acme.accel", "# END acme.accel"
+_LIMIT_KEYS = ("auth_type", "auth_section")
+# Who Nova logs in as, and how it connects, but not its password.
+_LOGIN_KEYS = (
+    *("username", "user_id", "project_name", "project_id"),
+    *("cafile", "certfile", "keyfile", "insecure", "valid_interfaces"),
+)
 _OPTIONS = {
     ("pci", "device_spec"): "device_spec",
     ("pci", "passthrough_whitelist"): "device_spec",
@@ -17,6 +23,10 @@ _OPTIONS = {
     ("default", "pci_alias"): "alias",
     ("filter_scheduler", "pci_in_placement"): "pci_in_placement",
     ("compute", "provider_config_location"): "provider_config_location",
+    ("agent", "enabled_drivers"): "enabled_drivers",
+    ("quota", "driver"): "quota.driver",
+    **{("oslo_limit", key): f"oslo_limit.{key}" for key in _LIMIT_KEYS},
+    **{("placement", key): f"placement.{key}" for key in _LOGIN_KEYS},
 }
 
 
@@ -46,3 +56,7 @@ def read(path: Path, name: str) -> Iterator[dict[str, Any]]:
                 "in_block": in_block,
                 "templated": "{%" in text,
             }
+
+
+def read_files(names: list[str]) -> list[dict[str, Any]]:
+    return [setting for name in names if Path(name).exists() for setting in read(Path(name), name)]

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..cloud.placement import provider_name
+from ..cloud.placement import CYBORGS_UNDER, provider_name
 from ..device_kinds import kind_of
 from ..errors import AccelError
 from ..pci import guests
 from ..pci.holders import OpenNodes
 from ..pci.sysfs import Function
 from . import firmware, host, scrubbing, steps
-from .lifecycle import ASSIGNED, DIRTY, NOVA, QUARANTINED, Entry, Step
+from .lifecycle import ASSIGNED, CYBORG, DIRTY, LIBVIRT, NOVA, QUARANTINED, Entry, Step
 
 
 class TenantError(AccelError):
@@ -39,12 +39,22 @@ class Neighbours:
     """Of those, and of the devices that are being enrolled."""
 
 
+def _provider(owner: str, request: Request, old: Entry | None) -> str | None:
+    if owner == LIBVIRT:
+        return None
+    if request.hypervisor and owner == CYBORG:
+        return CYBORGS_UNDER + request.hypervisor
+    if request.hypervisor:
+        return provider_name(request.hypervisor, request.address)
+    if old and old.owner == owner:
+        return old.provider
+    raise AccelError("its provider cannot be named", "Give `hypervisor`, or `owner: libvirt`.")
+
+
 def _settings(request: Request, old: Entry | None) -> Entry:
     function = Function(request.address)
     owner = request.owner or (old.owner if old else NOVA)
-    provider = provider_name(request.hypervisor, request.address) if request.hypervisor else old and old.provider
-    if owner == NOVA and not provider:
-        raise AccelError("its provider cannot be named", "Give `hypervisor`, or `owner: libvirt`.")
+    provider = _provider(owner, request, old)
     check_firmware = request.check_firmware
     if check_firmware is None:
         check_firmware = old.check_firmware if old else True
@@ -52,7 +62,7 @@ def _settings(request: Request, old: Entry | None) -> Entry:
         old = Entry(request.address, function.identity, owner, None, [], check_firmware, {})
     return old._replace(
         owner=owner,
-        provider=(provider or None) if owner == NOVA else None,
+        provider=provider,
         steps=list(request.steps or old.steps),
         check_firmware=check_firmware,
     )

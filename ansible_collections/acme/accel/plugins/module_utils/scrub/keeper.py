@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from ..cloud.placement import Placement, Provider
+from ..cloud.placement import CYBORGS_UNDER, Placement, Provider
 from ..errors import AccelError
 from ..pci import binding, guests, loan
 from ..pci.holders import OpenNodes
@@ -15,7 +15,7 @@ from ..pci.sysfs import Function
 from . import hook_probe, host, ledger, lifecycle, scrubbing
 from .job import Job
 from .ledger import LedgerError, StaleError
-from .lifecycle import ASSIGNED, CLEAN, DIRTY, NOVA, QUARANTINED, SCRUBBING, Entry
+from .lifecycle import ASSIGNED, CLEAN, CYBORG, DIRTY, LIBVIRT, QUARANTINED, SCRUBBING, Entry
 
 # Deleting a stopped guest fires no hook, so its allocation is watched this often.
 ALLOCATION_INTERVAL = 2
@@ -98,7 +98,7 @@ class Keeper:
             # At once: the host should not have a tenant's data, and the tenant's next start needs it on VFIO.
             with suppress(AccelError, OSError):
                 binding.retake(self._function)
-        advance = self._advance_under_nova if entry.owner == NOVA else self._advance_alone
+        advance = self._advance_alone if entry.owner == LIBVIRT else self._advance_in_placement
         return advance(entry, bool(holders))
 
     def _close_without_ledger(self) -> None:
@@ -107,6 +107,11 @@ class Keeper:
             self._closed(self._provider(name))
 
     def _provider(self, name: str | None) -> Provider:
+        if name and name.startswith(CYBORGS_UNDER):
+            provider = self._placement().find_cyborgs(name.removeprefix(CYBORGS_UNDER), self._address)
+            if provider is None:
+                raise AccelError("Cyborg reports no provider for it", "Check cyborg-agent, and run acme.accel.protect.")
+            return provider
         provider = self._placement().find(name or "")
         if provider is None:
             raise AccelError(f"Placement has no provider {name}", "Run acme.accel.register.")
@@ -136,12 +141,14 @@ class Keeper:
             self._save(entry, entry._replace(offered=False))
         return None
 
-    def _advance_under_nova(self, entry: Entry, in_use: bool) -> str | None:
+    def _advance_in_placement(self, entry: Entry, in_use: bool) -> str | None:
         provider = self._provider(entry.provider)
         entry = self._save(entry, lifecycle.after_looking_at_placement(entry, provider))
         if not lifecycle.may_be_open(entry, provider):
             provider = self._closed(provider)
             entry = self._save(entry, entry._replace(offered=False))
+        if not provider.adopted and entry.owner == CYBORG:
+            return "its provider is new, and lacks its entry's trait. Run acme.accel.protect."
         if not provider.adopted:
             return "Nova has not adopted its provider with one_time_use. Run acme.accel.register."
         if entry.state in (ASSIGNED, DIRTY):

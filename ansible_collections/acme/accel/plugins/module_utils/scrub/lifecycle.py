@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 DIRTY, SCRUBBING, CLEAN, ASSIGNED, QUARANTINED = "dirty", "scrubbing", "clean", "assigned", "quarantined"
 # Only in the history: such a device has no entry.
 DECOMMISSIONED = "decommissioned"
-NOVA, LIBVIRT = OWNERS = ("nova", "libvirt")
+NOVA, CYBORG, LIBVIRT = OWNERS = ("nova", "cyborg", "libvirt")
 MOST_ATTEMPTS = 3
 
 Step = Union[str, dict[str, dict[str, Any]]]

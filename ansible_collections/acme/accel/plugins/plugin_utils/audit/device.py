@@ -9,7 +9,7 @@ from typing import Any
 
 from ...module_utils.cloud.findings import Finding, finding
 from ...module_utils.scrub.firmware import VERSION_KEYS
-from ...module_utils.scrub.lifecycle import ASSIGNED, CLEAN, DIRTY, NOVA, QUARANTINED, SCRUBBING
+from ...module_utils.scrub.lifecycle import ASSIGNED, CLEAN, DIRTY, LIBVIRT, NOVA, QUARANTINED, SCRUBBING
 
 # The service starts a scrub within seconds, unless something stands in its way.
 LONGEST_WAIT = 600
@@ -99,14 +99,14 @@ class Device:
                 "Refit it or declare it again. If it has gone for good, decommission it by its address.",
             )
         is_mediated = self.declared and any(part["mdev"] for part in self.declared["parts"])
-        if self.declared and self._owner == NOVA and self.sources.placement and not (self.provider or is_mediated):
+        if self.declared and self._owner != LIBVIRT and self.sources.placement and not (self.provider or is_mediated):
             remedy = "Run acme.accel.reshape." if self.declared["guests"] else "Run acme.accel.site."
             yield "missing_provider", "Placement has no provider for it.", remedy
         if self.declared and self.sources.ledger and not self.entry:
             yield "unprotected", "It is not in the ledger, so no hook guards it.", "Run acme.accel.protect."
 
     def _dirty_but_open(self) -> Iterator[tuple[str, str, str]]:
-        if not self.provider or self._is_shared or self._owner != NOVA or not self.sources.ledger:
+        if not self.provider or self._is_shared or self._owner == LIBVIRT or not self.sources.ledger:
             return
         state = self.entry["state"] if self.entry else "not in the ledger"
         if state != CLEAN and self.provider["state"] == "open":
@@ -117,7 +117,7 @@ class Device:
             )
 
     def _allocations(self) -> Iterator[tuple[str, str, str]]:
-        if not self.declared or not self.sources.placement or not (self.provider or self._owner == NOVA):
+        if not self.declared or not self.sources.placement or not (self.provider or self._owner != LIBVIRT):
             return
         if any(part["mdev"] for part in self.declared["parts"]):
             return

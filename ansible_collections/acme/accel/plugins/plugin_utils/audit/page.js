@@ -10,6 +10,7 @@ const indexed = (row, context = "") => ({
   text: [context, ...Array.from(row.cells, (cell) => cell.textContent)].join(" ").toLowerCase(),
 });
 const findings = Array.from(document.querySelectorAll("#findings tbody tr"), (row) => indexed(row));
+const quotas = Array.from(document.querySelectorAll("#quotas tbody tr"), (row) => indexed(row));
 const servers = Array.from(document.querySelectorAll("details"), (element) => ({
   element,
   name: element.dataset.name.toLowerCase(),
@@ -25,6 +26,8 @@ function show() {
   let found = 0;
   for (const { row, text } of findings) row.hidden = !matches(text) || ++found > findingsShown;
   if (more) more.hidden = found <= findingsShown;
+
+  for (const { row, text } of quotas) row.hidden = !matches(text);
 
   for (const { element, name, rows } of servers) {
     for (const { row, text } of rows) row.hidden = !matches(text);

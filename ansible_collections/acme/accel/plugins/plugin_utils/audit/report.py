@@ -12,6 +12,7 @@ import jinja2
 
 from ...module_utils.cloud.findings import Finding, finding
 from ...module_utils.scrub.ledger import timestamp
+from . import tenancy
 from .device import Record
 
 FORMAT = 1
@@ -24,6 +25,7 @@ KINDS = {
     "counted_twice": "Counted twice",
     "guest_without_allocation": "Guest with no allocation",
     "allocation_without_guest": "Allocation with no guest",
+    "leaked_request": "Leaked request",
     "not_audited": "Not audited",
     "service_stopped": "Service stopped",
     "credential": "Credential",
@@ -58,9 +60,12 @@ def _never_seen(name: str) -> dict[str, Any]:
     return {"name": name, "hypervisor": None, "cards": [], "devices": [], "findings": [failure]}
 
 
-def build(audits: Mapping[str, Record | None]) -> dict[str, Any]:
+def build(
+    audits: Mapping[str, Record | None], requests: Record | None = None, quotas: Record | None = None
+) -> dict[str, Any]:
     servers = [audits[name] or _never_seen(name) for name in sorted(audits)]
     findings = [{"server": server["name"], **each} for server in servers for each in server["findings"]]
+    findings += tenancy.findings(servers, requests or {}, quotas or {})
     capacity: dict[str, Counter[str]] = {}
     for device in (each for server in servers for each in server["devices"]):
         capacity.setdefault(device["resource_class"] or "no class", Counter())[device["state"]] += 1
@@ -69,6 +74,7 @@ def build(audits: Mapping[str, Record | None]) -> dict[str, Any]:
         "format": FORMAT,
         "time": timestamp(),
         "capacity": {name: dict(capacity[name]) for name in sorted(capacity)},
+        "quotas": (quotas or {}).get("quotas", []),
         "findings": sorted([*findings, *_odd_firmware(servers)], key=lambda each: (rank[each["kind"]], each["server"])),
         "servers": [{key: value for key, value in server.items() if key != "findings"} for server in servers],
     }
@@ -99,6 +105,7 @@ def page(report: Record) -> str:
         report=report,
         summary=summary(report),
         kinds=KINDS,
+        whole_cloud=tenancy.WHOLE_CLOUD,
         states=[*STATES[:2], *(state for state in STATES[2:] if state in seen), *sorted(seen - {*STATES})],
         per_server=Counter(each["server"] for each in report["findings"]),
         flagged={(each["server"], each["address"]) for each in report["findings"]},
@@ -106,12 +113,14 @@ def page(report: Record) -> str:
     )
 
 
-def audit_report(audits: Mapping[str, Record | None]) -> dict[str, Any]:
-    report = build(audits)
+def audit_report(audits: Mapping[str, Record | None], **of_the_cloud: Record) -> dict[str, Any]:
+    report = build(audits, **of_the_cloud)
     messages: dict[str, list[str]] = {}
     for each in report["findings"]:
         place = ": ".join(filter(None, [each["server"], each["address"]]))
-        messages.setdefault(each["server"], []).append(f"{place}: {each['message'].rstrip('.')}. {each['remedy']}")
+        # Some server must fail for what concerns the whole cloud.
+        failing = each["server"] if each["server"] in audits else min(audits)
+        messages.setdefault(failing, []).append(f"{place}: {each['message'].rstrip('.')}. {each['remedy']}")
     return {
         "json": json.dumps(report, indent=1) + "\n",
         "html": page(report),

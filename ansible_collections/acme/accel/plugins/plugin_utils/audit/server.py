@@ -7,7 +7,7 @@ from typing import Any
 
 from ...module_utils.cloud.findings import Finding, finding, in_tree
 from ...module_utils.declarations import placement_names, wanted_provider
-from ...module_utils.scrub.lifecycle import DECOMMISSIONED, NOVA
+from ...module_utils.scrub.lifecycle import DECOMMISSIONED, LIBVIRT
 from ..selection import select
 from .device import Device, Record, Sources
 
@@ -50,11 +50,11 @@ def _cloud(seen: Record, declared: list[dict[str, Any]]) -> Iterator[Finding]:
     if placement.get("hypervisor"):
         flat = placement_names(seen["flat_classes"], "accel_flat_classes")
         yield from in_tree(placement, [wanted_provider(device) for device in declared], flat)
-    elif not _is_failure(placement) and any(device["owner"] == NOVA for device in declared):
+    elif not _is_failure(placement) and any(device["owner"] != LIBVIRT for device in declared):
         yield finding(
             "missing_provider",
             None,
-            "Nova owns its devices, but Placement has no compute node of the host's name.",
+            "OpenStack hands out its devices, but Placement has no compute node of the host's name.",
             "Deploy nova-compute, and set accel_cloud. If the host has been renamed, give it its old name back.",
         )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...module_utils.errors import AccelError
 from ...module_utils.scrub.lifecycle import NOVA
+from ...module_utils.tenancy import flavor
 from . import refusals
 from .files import Destination, lines_of, plain, text_of
 from .ours import pci_settings
@@ -40,12 +41,13 @@ def compute_settings(
     overrides: Sequence[Mapping[str, Any]] | None = None,
     leaving: Collection[str] = (),
     reusable: Collection[str] = (),
+    flavors: Sequence[object] = (),
 ) -> dict[str, Any]:
     """`devices` are all that are declared, whoever owns them. `overrides` are kolla's settings, where it deploys."""
     destination = Destination(file, overrides is not None, nova["settings"] if overrides is None else overrides)
     try:
         for_nova = [each for each in devices if each["owner"] == NOVA and each["address"] not in leaving]
-        pci = pci_settings(for_nova, classes, reusable)
+        pci = pci_settings(for_nova, classes, reusable, [share for each in flavors for share in flavor(each).shares])
         specs, aliases = (entries(destination.theirs, option) for option in ("device_spec", "alias"))
         deployed = [spec.tags for spec in entries(nova["settings"], "device_spec") if spec.is_ours] == pci[
             "device_spec"

@@ -17,7 +17,7 @@ _PLAIN = re.compile(r"[\w.:,+() -]+", re.ASCII)
 
 def plain(value: object) -> str:
     if not isinstance(value, str) or not _PLAIN.fullmatch(value):
-        raise AccelError(f"{value!r} cannot go into Nova's settings", "See why the host reports it.")
+        raise AccelError(f"{value!r} cannot go into Nova's or Cyborg's settings", "See why the host reports it.")
     return value
 
 

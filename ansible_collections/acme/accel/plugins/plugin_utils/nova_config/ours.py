@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from ...module_utils.cloud.flavors import Share
 from ...module_utils.cloud.placement import ALIAS_TRAIT
 from ...module_utils.errors import AccelError
 
@@ -34,14 +35,30 @@ def _alias(device: Mapping[str, Any], resource_class: str) -> dict[str, str]:
     return {"name": device["name"], "resource_class": resource_class, "traits": trait, "device_type": f"type-{kind}"}
 
 
+def _finds(alias: Mapping[str, str], spec: Mapping[str, str]) -> bool:
+    return set(alias["traits"].split(",")) <= set(spec["traits"].split(","))
+
+
+def _narrowed(aliases: Mapping[str, dict[str, str]], shares: Iterable[Share]) -> list[dict[str, str]]:
+    """For the flavors that ask for only some of an entry's devices."""
+    return [
+        {**aliases[share.name], "name": name, "traits": ",".join([aliases[share.name]["traits"], *share.traits])}
+        for name, share in sorted({share.alias: share for share in shares}.items())
+        if share.traits and share.name in aliases
+    ]
+
+
 def _with_ids(alias: dict[str, str], specs: list[dict[str, str]]) -> dict[str, str]:
     """Unless its own files set pci_in_placement, nova-compute does not start with an alias that has no ids."""
-    models = {(spec["vendor_id"], spec["product_id"]) for spec in specs if alias["traits"] in spec["traits"].split(",")}
+    models = {(spec["vendor_id"], spec["product_id"]) for spec in specs if _finds(alias, spec)}
     return {**alias, **dict(zip(("vendor_id", "product_id"), models.pop()))} if len(models) == 1 else alias
 
 
 def pci_settings(
-    devices: Sequence[Mapping[str, Any]], classes: Mapping[str, str], reusable: Collection[str] = ()
+    devices: Sequence[Mapping[str, Any]],
+    classes: Mapping[str, str],
+    reusable: Collection[str] = (),
+    shares: Iterable[Share] = (),
 ) -> dict[str, Any]:
     """Those at the `reusable` addresses get no one_time_use yet."""
     specs = []
@@ -61,8 +78,9 @@ def pci_settings(
                 "Split the entry in two.",
             )
     mdev_types = {kind: list(parents) for kind, parents in mdev_parents.items()}
+    narrowed = [alias for alias in _narrowed(aliases, shares) if any(_finds(alias, spec) for spec in specs)]
     return {
         "device_spec": specs,
-        "alias": [_with_ids(each, specs) for each in aliases.values()],
+        "alias": [_with_ids(each, specs) for each in (*aliases.values(), *narrowed)],
         "mdev_types": mdev_types,
     }

@@ -22,9 +22,24 @@
   delegate_to: localhost
   become: false
   block:
+    - name: Read what belongs to no one server
+      when: accel_cloud | default('', true) | length > 0
+      ignore_errors: true  # noqa: ignore-errors
+      block:
+        - name: List the accelerator requests
+          acme.accel.accelerator_request_info:
+            cloud: "{{ accel_cloud }}"
+            leaks: true
+          register: audit_requests
+
+        - name: Read the projects' quotas
+          acme.accel.accelerator_quota_info:
+            cloud: "{{ accel_cloud }}"
+          register: audit_quotas
+
     - name: Compare each with its peers, and draw the page
       ansible.builtin.set_fact:
-        audit_report: "{{ dict(ansible_play_hosts_all | zip(__audit_servers)) | acme.accel.audit_report }}"
+        audit_report: "{{ dict(ansible_play_hosts_all | zip(__audit_servers)) | acme.accel.audit_report(requests=audit_requests, quotas=audit_quotas) }}"
 
     - name: Write the reports
       ansible.builtin.copy:

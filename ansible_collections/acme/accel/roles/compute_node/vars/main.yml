@@ -1,5 +1,10 @@
 ---
 compute_node_nova_devices: "{{ discovery_devices | default([]) | selectattr('owner', 'eq', 'nova') | list }}"
+compute_node_cyborg_devices: "{{ discovery_devices | default([]) | selectattr('owner', 'eq', 'cyborg') | list }}"
+compute_node_cloud_devices: "{{ discovery_devices | default([]) | rejectattr('owner', 'eq', 'libvirt') | list }}"
+compute_node_uses_cloud: "{{ compute_node_cloud_devices | length > 0 and __compute_node_has_cloud }}"
+compute_node_cyborg_providers: "{{ compute_node_tree.other_providers | default([]) | selectattr('owner', 'eq', 'cyborg') | list }}"
+compute_node_gated_addresses: "{{ compute_node_cyborg_providers | selectattr('adopted') | map(attribute='address') | list }}"
 compute_node_uses_nova: "{{ compute_node_nova_devices | length > 0 and __compute_node_has_cloud }}"
 compute_node_has_our_providers: >-
   {{ compute_node_tree.providers | default([]) | map(attribute='traits') | flatten | select('match', 'CUSTOM_ACCEL_ALIAS_') | list | length > 0 }}
@@ -11,4 +16,4 @@ __compute_node_name: "{{ accel_hypervisor | default(ansible_facts.fqdn, true) }}
 __compute_node_missing: >-
   {{ ([] if discovery_scan.libvirt else ['libvirt'])
      + (['nova-compute (Placement has no compute node ' ~ __compute_node_name ~ ')']
-        if compute_node_uses_nova and not compute_node_tree.hypervisor else []) }}
+        if compute_node_uses_cloud and not compute_node_tree.hypervisor else []) }}

@@ -3,10 +3,6 @@ __controllers_kolla: "{{ accel_kolla_config_dir | default('', true) | trim | len
 __controllers_deploy_host: "{{ accel_kolla_deploy_host | default('localhost', true) }}"
 __controllers_directory: "{{ accel_nova_config_dir | default('/etc/nova/nova.conf.d', true) | trim | normpath }}"
 __controllers_programs: [nova-conductor, nova-scheduler, nova-api]
-__controllers_services: >-
-  {{ accel_nova_controller_services
-     | default(__controllers_programs | map('regex_replace', '^', '' if ansible_facts.pkg_mgr == 'apt' else 'openstack-'), true) }}
-__controllers_units: "{{ [__controllers_services] | flatten | join(' ') | replace(',', ' ') | split }}"
 __controllers_drop_in: "{{ __controllers_directory }}/acme-accel-controller.conf"
 __controllers_computes: "{{ groups.accel_servers | default([]) | union(groups.accel_computes | default([])) | sort }}"
 __controllers_hosts: >-

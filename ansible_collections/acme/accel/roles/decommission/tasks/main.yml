@@ -25,14 +25,14 @@
     msg: "{{ inventory_hostname }}: {{ __decommission_leaving.problems | join('\n') }}"
   when: __decommission_leaving.problems | length > 0
 
-# Otherwise Nova would go on offering what the hook no longer guards.
-- name: Check that Nova's devices can be taken from it
+# Otherwise Nova or Cyborg would go on offering what the hook no longer guards.
+- name: Check that OpenStack's devices can be taken from it
   ansible.builtin.fail:
     msg: >-
-      {{ inventory_hostname }}: Nova has had its devices, but its compute node is not found, so they cannot be taken back.
+      {{ inventory_hostname }}: OpenStack has had its devices, but its compute node is not found, so they cannot be taken back.
       Set accel_cloud, and have nova-compute run under the name that it had.
   when:
-    - decommission_ledger.devices | selectattr('owner', 'eq', 'nova') | list | length > 0
+    - decommission_ledger.devices | selectattr('owner', 'in', ['nova', 'cyborg']) | list | length > 0
     - not __decommission_in_placement
 
 - name: Take them out of service
@@ -66,7 +66,7 @@
         state: withdrawn
       become: true
 
-    - name: Take them from Nova and Placement
+    - name: Take them from their owners and Placement
       ansible.builtin.import_tasks: placement.yml
       when: __decommission_in_placement
 

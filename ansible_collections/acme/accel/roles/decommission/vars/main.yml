@@ -2,6 +2,7 @@
 __decommission_leaving: >-
   {{ discovery_devices | acme.accel.leaving_devices(decommission_ledger.devices, accel_decommission_devices | default([], true)) }}
 __decommission_addresses: "{{ decommission_devices | map(attribute='address') | list }}"
+__decommission_enrolled: "{{ decommission_ledger.devices | selectattr('owner', 'eq', 'cyborg') | map(attribute='address') | list }}"
 __decommission_in_placement: "{{ compute_node_tree.hypervisor | default(none) is not none }}"
 __decommission_reported: "{{ compute_node_tree.providers | selectattr('traits', 'contains', 'COMPUTE_MANAGED_PCI_DEVICE') | list }}"
 __decommission_reported_addresses: "{{ __decommission_reported | map(attribute='address') | list }}"

@@ -18,5 +18,6 @@ __nova_settings_new: >-
        nova=nova_settings_found | combine({'version': accel_nova_version | default(nova_settings_found.version or '', true) | string}),
        file=__nova_settings_file,
        overrides=nova_settings_in_kolla.settings if nova_settings_kolla else none,
+       flavors=accel_flavors | default([], true),
        leaving=nova_settings_leaving | default([]),
        reusable=nova_settings_reusable | default([])) }}

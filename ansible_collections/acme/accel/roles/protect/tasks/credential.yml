@@ -2,10 +2,10 @@
 - name: Check that both clouds are declared
   ansible.builtin.fail:
     msg: >-
-      {{ inventory_hostname }}: Nova owns {{ compute_node_nova_devices | map(attribute='name') | unique | join(', ') }},
+      {{ inventory_hostname }}: OpenStack hands out {{ compute_node_cloud_devices | map(attribute='name') | unique | join(', ') }},
       which needs accel_cloud and, for the scrub service, a narrow accel_scrub_cloud. Set both or, without OpenStack,
       declare `owner: libvirt`.
-  when: not compute_node_uses_nova or accel_scrub_cloud | default('', true) | length == 0
+  when: not compute_node_uses_cloud or accel_scrub_cloud | default('', true) | length == 0
 
 # On its own, because the task that writes the credential hides its errors with its output.
 - name: Check the service's cloud, and see whether it has Keystone
@@ -45,7 +45,8 @@
         hypervisor: "{{ compute_node_tree.hypervisor }}"
         server: "{{ inventory_hostname }}"
         trust_name: "{{ accel_hypervisor | default('', true) | length > 0 }}"
-        devices: "{{ compute_node_nova_devices | rejectattr('virtual_functions') | map(attribute='address') | list }}"
+        # Those that Cyborg has yet to report count as enrolled.
+        devices: "{{ __protect_whole | reject('in', __protect_unreported) | list }}"
         enrolled: "{{ protect_enrolled.stdout_lines }}"
         installed: "{{ protect_installed.content | default(omit) }}"
         secret: "{{ protect_new_secret }}"

@@ -5,7 +5,7 @@
   block:
     - name: Give the service its way to Placement
       ansible.builtin.import_tasks: credential.yml
-      when: compute_node_nova_devices | rejectattr('virtual_functions') | list | length > 0
+      when: compute_node_cloud_devices | rejectattr('virtual_functions') | list | length > 0
 
     # The program first: a hook without it would refuse every domain.
     - name: Install accel-scrub
@@ -41,6 +41,14 @@
         enabled: true
         daemon_reload: "{{ not ansible_check_mode }}"
       when: not (ansible_check_mode and protect_unit is changed)
+
+    - name: Give Cyborg its devices, or take back the last
+      ansible.builtin.include_tasks: cyborg.yml
+      when: compute_node_cyborg_devices | length > 0 or compute_node_gated_addresses | length > 0
+
+    - name: Have the credential cover the providers that Cyborg has just made
+      ansible.builtin.include_tasks: credential.yml
+      when: __protect_unreported | length > 0 and protect_has_keystone and not ansible_check_mode
 
     - name: Enrol the devices, and wait until they are scrubbed and open
       acme.accel.scrub:

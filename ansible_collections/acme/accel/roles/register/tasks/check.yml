@@ -6,14 +6,14 @@
   loop: "{{ compute_node_nova_devices | selectattr('virtual_functions') | rejectattr('parts') | map(attribute='address') | list }}"
   when: not ansible_check_mode
 
-# Otherwise Nova would know a device that no hook guards.
+# Otherwise Nova or Cyborg would know a device that no hook guards.
 - name: Check that protect could enrol the devices
   acme.accel.scrub:
-    devices: "{{ compute_node_nova_devices }}"
+    devices: "{{ compute_node_cloud_devices }}"
     hypervisor: "{{ compute_node_tree.hypervisor }}"
     wait: false
   become: true
   check_mode: true
   diff: false
   changed_when: false
-  when: compute_node_uses_nova
+  when: compute_node_uses_cloud

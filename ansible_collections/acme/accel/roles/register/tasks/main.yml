@@ -8,7 +8,7 @@
       devices: "{{ discovery_devices }}"
       flat_classes: "{{ accel_flat_classes | default(omit) }}"
   block:
-    - name: Check that Nova could be given its devices
+    - name: Check that the owners could be given their devices
       ansible.builtin.import_tasks: check.yml
 
     - name: Check what Placement has
@@ -27,6 +27,12 @@
       vars:
         nova_settings_classes: "{{ register_plan.resource_classes }}"
       when: __register_configures_nova
+
+    # Only checked: Cyborg's providers are born open, so it hears of a device from protect, once the hook guards that.
+    - name: Check Cyborg's settings
+      ansible.builtin.include_role:
+        name: acme.accel.cyborg_settings
+      when: compute_node_cyborg_devices | length > 0
 
     # Before Nova hears of a device: a provider that Nova makes itself is born open.
     - name: Make a closed provider for each device

@@ -1,6 +1,6 @@
 ---
 __reshape_addresses: "{{ __reshape_declared | map(attribute='address') | list }}"
-__reshape_declared: "{{ compute_node_nova_devices if compute_node_uses_nova else discovery_devices }}"
+__reshape_declared: "{{ compute_node_nova_devices if compute_node_uses_nova else discovery_devices | rejectattr('owner', 'eq', 'cyborg') | list }}"
 # With the guests as libvirt last showed them.
 __reshape_devices: >-
   {{ (accel_devices | acme.accel.select_devices(reshape_scan.matched)).devices | selectattr('address', 'in', __reshape_addresses) | list }}

@@ -1,0 +1,8 @@
+---
+galaxy_info:
+  author: acme.accel maintainers
+  description: Give Nova's controllers the unified limits driver
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.19"
+dependencies:
+  - role: acme.accel.inventory

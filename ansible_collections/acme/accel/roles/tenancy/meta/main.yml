@@ -1,0 +1,6 @@
+---
+galaxy_info:
+  author: acme.accel maintainers
+  description: Set the limits on devices, and give flavors their devices
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.19"
