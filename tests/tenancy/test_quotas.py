@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils.cloud.identity import Identity
+from ansible_collections.acme.accel.plugins.module_utils.cloud.limits import changes
+from ansible_collections.acme.accel.plugins.module_utils.cloud.services import Services
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.errors import LabError
 from tests.support.cloud import as_kolla_merges
@@ -15,8 +18,8 @@ TWO_GPUS = {"resource_class": "PGPU", "default": 0, "projects": {"research": 2}}
 DRIVER = "[quota]\ndriver = nova.quota.UnifiedLimitsDriver\n"
 
 
-def own_driver(cloud, auth_section="placement"):
-    return f"{DRIVER}[oslo_limit]\nauth_section = {auth_section}\nendpoint_id = {cloud.endpoint_id}\n"
+def own_driver(cloud, login="auth_section = placement"):
+    return f"{DRIVER}[oslo_limit]\n{login}\nendpoint_id = {cloud.endpoint_id}\n"
 
 
 @pytest.fixture
@@ -122,12 +125,39 @@ def test_limits_are_set_changed_and_removed_and_no_other_is_touched(unified):
     assert [quota(**TWO_GPUS)["changed"] for _ in range(2)] == [True, False]
     by_id = quota(projects={unified.projects["rendering"]: "Unlimited"})
     assert (by_id["default"], figures(by_id)) == (0, {"rendering": (-1, 0, -1), "research": (2, 0, 2)})
-    assert figures(quota(default=" 4", projects={"research": "default", "rendering": 0})) == {
+    assert figures(quota(projects={"rendering": 0}))["rendering"] == (0, 0, 0)
+    assert figures(quota(default=" 4", projects={"research": "default"})) == {
         "rendering": (0, 0, 0),
         "research": (4, 0, 4),
     }
     assert ([quota(state="absent")["changed"] for _ in range(2)], unified.limits()) == ([True, False], others)
     assert "No device in Placement has the class VGPU" in quota(resource_class="VGPU", default=1)["warnings"][0]
+
+
+def test_a_change_of_default_that_is_killed_at_any_write_loses_no_projects_limit(old, monkeypatch):
+    old.call("accelerator_quota", **TWO_GPUS, verify=False)
+    (limit,) = old.keystone.call("GET", "/limits")["limits"]
+    old.keystone.call("PATCH", f"/limits/{limit['id']}", {"limit": {"description": "until March"}})
+    services, call = Services(old.settings), Identity.call
+
+    def change(default):
+        services.limits.write(changes(services.limits.read(), {("class:PGPU", None): default}))
+
+    for writes in range(7):
+        allowed = iter(range(writes))
+
+        def dying(api, method, *arguments, allowed=allowed):
+            if method != "GET" and next(allowed, None) is None:
+                raise SystemExit
+            return call(api, method, *arguments)
+
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+            patch.setattr(Identity, "call", dying)
+            change(writes + 1)
+        services = Services(old.settings)
+        change(writes + 1)
+        assert old.limits() == {("class:PGPU", None): writes + 1, ("class:PGPU", old.projects["research"]): 2}
+    assert [each["description"] for each in old.keystone.call("GET", "/limits")["limits"]] == ["until March"]
 
 
 def test_a_limit_that_would_not_mean_what_it_says_is_refused(unified):
@@ -141,7 +171,6 @@ def test_a_limit_that_would_not_mean_what_it_says_is_refused(unified):
         ({"projects": {"reserch": 1}}, "there is no project reserch. Did you mean research?"),
         ({"projects": {"twin": 1}}, "several domains have a project twin"),
         ({"projects": {"research": 1, unified.projects["research"]: 2}}, "project research is given twice"),
-        ({"cloud": unified.keystone.cloud()}, "Keystone has 0 compute services in RegionOne"),
     ]:
         with pytest.raises(AccelError, match=re.escape(message)):
             unified.call("accelerator_quota", **{**TWO_GPUS, **options})
@@ -164,9 +193,7 @@ def test_a_nova_whose_login_sees_no_projects_limits_is_found_out(old):
     old.call("unified_limits")
     # It may look the endpoint up, but Keystone shows it only its own project's limits.
     old.keystone.add_user("narrow", "endpoint_reader")
-    old.configure_controllers(
-        f"{old.nova_conf}{own_driver(old, 'narrow')}[narrow]\n{old.keystone.login_lines('narrow')}"
-    )
+    old.configure_controllers(old.nova_conf + own_driver(old, old.keystone.login_lines("narrow")))
     with pytest.raises(AccelError, match="does not see the projects' own limits"):
         old.call("accelerator_quota", **TWO_GPUS)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from ..errors import AccelError
@@ -57,14 +57,16 @@ def goes_by_keystone(services: Services, stored: Mapping[Key, int], project: str
     return bool(probe["instances"] == servers)
 
 
-def require_enforcement(services: Services, stored: Mapping[Key, int], project: str, check_mode: bool) -> None:
-    if not goes_by_keystone(services, stored, project, check_mode):
+def require_enforcement(
+    services: Services, stored: Mapping[Key, int], projects: Collection[str], check_mode: bool
+) -> None:
+    if not goes_by_keystone(services, stored, min(projects), check_mode):
         raise AccelError(
             "Nova does not go by this region's limits in Keystone, so this one would not be enforced",
             "Nothing was changed. Run acme.accel.tenancy, which gives Nova the unified limits driver.",
         )
     # Keystone gives a login that may not see other projects' limits an empty list, and no error.
-    for resource, owner in [key for key in stored if key[0] == "servers" and key[1]][:1]:
+    for resource, owner in [key for key in stored if key[0] == "servers" and key[1] in projects][:1]:
         if _quotas(services.nova, str(owner))["instances"] != stored[resource, owner]:
             raise AccelError(
                 "Nova does not see the projects' own limits", "Give the login in its [oslo_limit] the role admin."

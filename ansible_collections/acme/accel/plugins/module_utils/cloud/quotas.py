@@ -100,7 +100,7 @@ def apply(services: Services, quota: Quota, verify: bool, check_mode: bool) -> d
     projects = _by_id(quota.projects, names)
     require_counting(services)
     if verify:
-        require_enforcement(services, stored, min(names), check_mode)
+        require_enforcement(services, stored, names, check_mode)
     changed = changes(stored, {(resource, None): default, **{(resource, each): projects[each] for each in projects}})
     if changed and not check_mode:
         services.limits.write(changed)
@@ -118,7 +118,7 @@ def apply(services: Services, quota: Quota, verify: bool, check_mode: bool) -> d
 def remove(services: Services, resource_class: str, check_mode: bool) -> dict[str, Any]:
     """Without a look at Placement, so that a misspelt class can be removed too."""
     stored = services.limits.read()
-    changed: dict[Key, int | None] = {key: None for key in stored if key[0] == PREFIX + resource_class}
+    changed = changes(stored, {key: None for key in stored if key[0] == PREFIX + resource_class})
     if changed and not check_mode:
         services.limits.write(changed)
     diff = diff_of(stored, changed, services.identity.projects())
