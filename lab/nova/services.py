@@ -20,6 +20,7 @@ from typing import Any
 
 import fixtures
 import nova.conf
+from keystoneauth1 import loading
 from nova import service_auth
 from nova.api.openstack import api_version_request
 from nova.compute.resource_tracker import ResourceTracker
@@ -90,6 +91,15 @@ def _power_off(driver: Any, context: Any, instance: Any, *_: Any, **__: Any) -> 
     return "{}"
 
 
+def _forget_logins() -> None:
+    """Using a login registers its options, some as required, which a real restart would undo."""
+    nova.conf.CONF.clear()
+    for group in ("placement", "service_user", "oslo_limit"):
+        nova.conf.CONF.unregister_opts(loading.get_auth_plugin_conf_options("v3password"), group)
+    service_auth.reset_globals()
+    limit._SDK_CONNECTION = limit_utils.IDENTITY_CLIENT = None
+
+
 def _novas_own_login(context: Any) -> Any:
     return service_auth.get_service_auth_plugin("placement")
 
@@ -114,6 +124,7 @@ class Cloud(base.ServersTestBase):  # type: ignore[misc]
         self._parents: set[str] = set()
         self._settings: dict[str, Any] = {}
         self._controller = _parse("/nonexistent")
+        _forget_logins()
         self.setUp()
         # Nova calls these "down" after a minute without a heartbeat.
         self.flags(service_down_time=24 * 3600)
@@ -176,9 +187,8 @@ class Cloud(base.ServersTestBase):  # type: ignore[misc]
         pci_request.get_alias_from_config()
         if self._has_keystone:
             # Its logins and its quota driver come from the files as they are.
+            _forget_logins()
             nova.conf.CONF(_arguments(directory), default_config_files=[], default_config_dirs=[])
-            service_auth.reset_globals()
-            limit._SDK_CONNECTION = limit_utils.IDENTITY_CLIENT = None
 
     def act_for(self, project: str) -> None:
         self.admin_api.project_id = project

@@ -61,7 +61,7 @@ DEVICE = "accel_devices: [{name: h100, match: {kind: gpu}, %s}]"
         (DEVICE % "scrub: [vendor, bar]", "Give it alone"),
         (DEVICE % "scrub: vendor, virtual_functions: {count: 2, vgpu_type: '$(reboot)'}", "no type's name has"),
         (DEVICE % "scrub: []", "no steps"),
-        (DEVICE % "owner: nobody", "Use one of: nova, libvirt"),
+        (DEVICE % "owner: nobody", "Use one of: nova, cyborg, libvirt"),
         (DEVICE % "count: 0", "not a whole number"),
         (DEVICE % 'name: "a$b"', "cannot be a name"),
         ("accel_devices: [{name: a-b, match: {kind: gpu}}, {name: A_B, match: {kind: fpga}}]", "used twice"),

@@ -104,7 +104,8 @@ def changes(stored: Mapping[Key, int], wanted: Mapping[Key, int | None]) -> dict
     back = {
         key: value for key, value in aside.items() if key not in stored and wanted.get((key[0], None), 0) is not None
     }
-    return {key: value for key, value in {**back, **dict.fromkeys(saved), **wanted}.items() if stored.get(key) != value}
+    final: dict[Key, int | None] = {**back, **dict.fromkeys(saved), **wanted}
+    return {key: value for key, value in final.items() if stored.get(key) != value}
 
 
 def diff_of(stored: Mapping[Key, int], changed: Mapping[Key, int | None], names: Mapping[str, str]) -> dict[str, Any]:
