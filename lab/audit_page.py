@@ -51,10 +51,10 @@ def healthy_server(name: str, gpus: int = 8) -> dict[str, Any]:
     }
 
 
-def write_page(servers: list[dict[str, Any]], directory: Path) -> str:
+def write_page(servers: list[dict[str, Any]], directory: Path, **of_the_cloud: Any) -> str:
     """Its URL."""
     page = directory / "accel-audit.html"
-    page.write_text(audit_report({each["name"]: audit_server(each) for each in servers})["html"])
+    page.write_text(audit_report({each["name"]: audit_server(each) for each in servers}, **of_the_cloud)["html"])
     return page.as_uri()
 
 

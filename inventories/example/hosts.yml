@@ -56,7 +56,7 @@ accel_servers:
         scrub:
           - fpga: {image: /srv/bitstreams/scrub.xclbin, bars: [4]}
 
-# For acme.accel.controllers: see docs/nova.md.
+# For acme.accel.controllers and acme.accel.tenancy: see docs/nova.md.
 accel_controllers:
   hosts:
     ctl01:
@@ -69,3 +69,19 @@ accel_computes:
   hosts:
     cpu01:
       ansible_host: cpu01.example.org
+
+# For acme.accel.tenancy: see docs/tenancy.md. Servers and controllers both need to see these.
+all:
+  vars:
+    accel_quotas:
+      - resource_class: PGPU
+        default: 0
+        projects: {research: 8, rendering: 2}
+    accel_flavors:
+      - name: g2.h100
+        vcpus: 32
+        ram: 262144
+        disk: 100
+        devices:
+          - {name: h100, count: 2}
+          - {name: scratch}

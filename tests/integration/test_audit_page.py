@@ -72,3 +72,16 @@ def test_with_8000_devices_few_rows_are_drawn_and_any_can_be_found(browser, tmp_
     type_filter(browser, "")
     browser.find_element(By.LINK_TEXT, "gpu0003").click()
     assert len(visible(browser, ".devices tbody tr")) == 8
+
+
+def test_quotas_are_shown_by_project_and_can_be_filtered(browser, tmp_path):
+    projects = [
+        {"name": HOSTILE, "id": "a", "limit": 2, "usage": 3, "headroom": 0},
+        {"name": "research", "id": "b", "limit": -1, "usage": 8, "headroom": -1},
+    ]
+    quotas = {"quotas": [{"resource_class": "PGPU", "default": 0, "projects": projects}]}
+    browser.get(write_page([healthy_server("gpu01", gpus=1)], tmp_path, quotas=quotas, requests={"failed": True}))
+    assert (visible(browser, "#quotas td")[1], visible(browser, "#quotas .bad")) == (HOSTILE, ["3"])
+    assert visible(browser, "#findings td")[:2] == ["Not audited", "(cloud)"]
+    type_filter(browser, "research")
+    assert visible(browser, "#quotas td") == ["PGPU", "research", "unlimited", "8", "unlimited"]

@@ -221,6 +221,14 @@ def test_quotas_that_unified_limits_cannot_hold_stop_the_change(old):
     assert (refusal.value.details["losses"], old.limits()) == (losses, {})
 
 
+def test_a_controller_that_is_added_later_does_not_bring_stale_quotas_back(unified):
+    assert [unified.call("unified_limits")["changed"] for _ in range(2)] == [True, False]
+    before = unified.limits()
+    unified.configure_controllers(unified.nova_conf)
+    set_novas(unified, "research", cores=1)
+    assert (unified.call("unified_limits")["in_force"], unified.limits()) == (True, before)
+
+
 def test_the_copy_follows_nova_until_the_change_and_wants_a_login_that_can_read_it(old):
     with pytest.raises(AccelError, match=f"Nova logs in as {SERVICE_USER}, which needs the role admin"):
         old.call("unified_limits", login={"user": SERVICE_USER, "project": "admin"})

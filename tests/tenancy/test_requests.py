@@ -2,12 +2,16 @@
 
 import json
 import re
+import subprocess
+import sys
 import uuid
+from pathlib import Path
 
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils.cloud import arq_binding
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from lab.playbooks import ansible_environment
 from tests.support.cloud import HOST, INTEL, XILINX
 from tests.support.whole_cloud import SERVICE_USER
 
@@ -17,13 +21,13 @@ GUEST, OTHER_GUEST = (str(uuid.UUID(int=number, version=4)) for number in (1, 2)
 BOTH = {"state": "bound", "hypervisor": HOST, "providers": [INTEL, XILINX], "instance": GUEST}
 
 
-@pytest.fixture
-def ask(cloud):
+@pytest.fixture(scope="module")
+def ask(site):
     group = {"resources:CUSTOM_PCI": 1}
-    cloud.call("device_profile", name="pair", groups=[group, {**group, "trait:CUSTOM_PCI_INTEL": "forbidden"}])
-    cloud.call("device_profile", name="single", groups=[group])
-    service = {"service_cloud": cloud.entry(SERVICE_USER)}
-    return lambda check_mode=False, **options: cloud.call("accelerator_request", check_mode, **{**service, **options})
+    site.call("device_profile", name="pair", groups=[group, {**group, "trait:CUSTOM_PCI_INTEL": "forbidden"}])
+    site.call("device_profile", name="single", groups=[group])
+    service = {"service_cloud": site.entry(SERVICE_USER)}
+    return lambda check_mode=False, **options: site.call("accelerator_request", check_mode, **{**service, **options})
 
 
 def states(requests):
@@ -125,10 +129,29 @@ def test_a_guests_request_and_device_are_left_to_it_and_a_dirty_device_is_not_bo
         ({"requests": [GUEST], "profile": None}, f"Cyborg has no request {GUEST}"),
     ],
 )
-def test_a_bind_that_cannot_be_right_makes_no_request(cloud, ask, options, message):
+def test_a_bind_that_cannot_be_right_makes_no_request(site, ask, options, message):
     with pytest.raises(AccelError, match=re.escape(message)):
         ask(**{**BOTH, "profile": "pair", **options})
-    assert cloud.requests() == []
+    assert site.requests() == []
+
+
+def test_the_modules_run_under_ansible_itself_and_show_no_password(cloud, ask, tmp_path):
+    logins = {"cloud": cloud.settings, "service_cloud": cloud.entry(SERVICE_USER)}
+    tasks = [
+        {"acme.accel.accelerator_request": {**logins, **BOTH, "profile": "pair"}, "register": "batch"},
+        {"acme.accel.accelerator_request": {**logins, "state": "absent", "requests": "{{ batch.requests }}"}},
+        {"acme.accel.accelerator_quota": {"resource_class": "PGPU", "default": 1, "verify": False}, "check_mode": True},
+        {"acme.accel.accelerator_flavor": {"name": "gpu", "devices": "h100"}},
+    ]
+    defaults = {"group/acme.accel.cloud": {"cloud": cloud.settings}}
+    play = tmp_path / "play.yml"
+    play.write_text(
+        json.dumps([{"hosts": "localhost", "gather_facts": False, "module_defaults": defaults, "tasks": tasks}])
+    )
+    command = [Path(sys.executable).with_name("ansible-playbook"), "-vvvv", "--diff", play]
+    run = subprocess.run(command, env=ansible_environment(tmp_path), input="", capture_output=True, text=True)
+    assert (run.returncode, "changed=3" in run.stdout, cloud.requests()) == (0, True, [])
+    assert [user for user, password in cloud.keystone.passwords.items() if password in run.stdout + run.stderr] == []
 
 
 def test_the_audit_reports_leaked_requests_and_each_projects_use_of_its_quota(cloud, ask):

@@ -83,8 +83,9 @@ def test_operators_may_have_variables_of_their_own():
 
 
 def test_the_example_inventory_is_sound():
-    servers = yaml.safe_load((PROJECT / "inventories/example/hosts.yml").read_text())["accel_servers"]
-    assert [find_problems(servers["vars"] | host) for host in servers["hosts"].values()] == [[], []]
+    groups = yaml.safe_load((PROJECT / "inventories/example/hosts.yml").read_text())
+    shared, servers = groups["all"]["vars"], groups["accel_servers"]
+    assert [find_problems(shared | servers["vars"] | host) for host in servers["hosts"].values()] == [[], []]
 
 
 def test_every_variable_is_in_the_reference_and_in_a_role():

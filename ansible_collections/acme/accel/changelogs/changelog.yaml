@@ -239,3 +239,70 @@ releases:
           name: without_flat_counts
           namespace: null
     release_date: '2027-01-02'
+  0.4.0:
+    changes:
+      major_changes:
+        - An entry of ``accel_devices`` can have ``owner`` ``cyborg``.
+        - New playbook ``tenancy``, with ``accel_quotas`` and ``accel_flavors``. The
+          first quota moves Nova to unified limits, after which compute quotas are
+          set with ``openstack limit``.
+      minor_changes:
+        - audit role - reports leaked accelerator requests, and each project's use
+          of its quotas. A finding can have the server ``(cloud)``.
+        - device_providers - new state ``gated``.
+        - nova_info - also returns the quota driver, and who Nova logs in to Placement
+          as.
+      release_summary: Projects get quotas on devices, flavors get their devices from
+        the inventory, and Cyborg can own devices.
+    fragments:
+      - tenancy.yml
+    modules:
+      - description: Give a flavor its devices, whoever owns them
+        name: accelerator_flavor
+        namespace: ''
+      - description: Limit how many devices of a class each project may have
+        name: accelerator_quota
+        namespace: ''
+      - description: Show each project's use of its limits on devices
+        name: accelerator_quota_info
+        namespace: ''
+      - description: Create, bind, unbind and delete Cyborg's accelerator requests
+        name: accelerator_request
+        namespace: ''
+      - description: List Cyborg's accelerator requests
+        name: accelerator_request_info
+        namespace: ''
+      - description: Read which devices cyborg\-agent is told to offer
+        name: cyborg_info
+        namespace: ''
+      - description: Have a device profile in Cyborg
+        name: device_profile
+        namespace: ''
+      - description: Copy Nova's own quotas into Keystone, before it changes to unified
+          limits
+        name: unified_limits
+        namespace: ''
+    objects:
+      role:
+        - description: Write a drop\-in on one of Nova's controllers, and restart
+            its services with it
+          name: controller_settings
+          namespace: null
+        - description: Check, write and apply cyborg\-agent's settings
+          name: cyborg_settings
+          namespace: null
+        - description: Give Nova's controllers the unified limits driver
+          name: quota_driver
+          namespace: null
+        - description: Set the limits on devices, and give flavors their devices
+          name: tenancy
+          namespace: null
+    plugins:
+      filter:
+        - description: Work out cyborg\-agent's settings
+          name: cyborg_agent_settings
+          namespace: null
+        - description: Work out the quota settings of Nova's controllers
+          name: nova_quota_settings
+          namespace: null
+    release_date: '2027-01-02'

@@ -10,8 +10,8 @@ short_description: Copy Nova's own quotas into Keystone, before it changes to un
 description:
   - With the unified limits driver Nova ignores the quotas in its database, so a cloud would lose them all.
   - This makes Keystone's limits on servers, cores, memory and the rest equal to Nova's, for every project.
-  - Once Nova goes by Keystone's limits, it changes nothing.
-  - It changes nothing either if Nova is older than 34, or has a quota that unified limits cannot express.
+  - Once it has seen Nova go by Keystone's limits, it registers the limit C(acme-accel-in-force), and copies no more.
+  - It changes nothing if Nova is older than 34, or has a quota that unified limits cannot express.
 version_added: 0.4.0
 author: acme.accel maintainers
 extends_documentation_fragment:
@@ -37,7 +37,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 in_force:
-  description: Whether Nova goes by Keystone's limits already.
+  description: Whether Nova has been seen to go by Keystone's limits.
   returned: success
   type: bool
 endpoint_id:

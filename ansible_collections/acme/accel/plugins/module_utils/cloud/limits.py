@@ -100,7 +100,9 @@ class Limits:
 def changes(stored: Mapping[Key, int], wanted: Mapping[Key, int | None]) -> dict[Key, int | None]:
     """None removes a limit. This also puts back what a run that was killed had put aside."""
     saved = {key: value for key, value in stored.items() if _is_saved(key)}
-    aside = {(resource.removeprefix(_SAVED), owner): value for (resource, owner), value in saved.items() if owner}
+    aside: dict[Key, int] = {
+        (resource.removeprefix(_SAVED), owner): value for (resource, owner), value in saved.items() if owner
+    }
     back = {
         key: value for key, value in aside.items() if key not in stored and wanted.get((key[0], None), 0) is not None
     }

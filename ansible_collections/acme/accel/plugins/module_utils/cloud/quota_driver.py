@@ -27,6 +27,8 @@ _CLOUD_WIDE = {
 }
 # No project has this class, and Nova stores its quotas only if it does not use Keystone's.
 _PROBE_CLASS, _PROBE_VALUE = "/os-quota-class-sets/acme-accel-probe", 2_000_000_011
+# From then on Nova's own quotas go stale, and a controller that still has the old driver must not bring them back.
+_IN_FORCE = ("acme-accel-in-force", None)
 _MOST_SHOWN = 10
 
 
@@ -107,8 +109,10 @@ def copy_quotas(services: Services, login: Mapping[str, str] | None, check_mode:
             f"Nova logs in as {login['user']}, which needs the role admin in {login['project']} to read limits",
             "Nothing was changed. Give it that, or give Nova an [oslo_limit] login of your own.",
         )
-    if goes_by_keystone(services, stored, min(names), check_mode):
-        return result
+    if goes_by_keystone(services, stored, min(names), check_mode) or _IN_FORCE in stored:
+        if _IN_FORCE not in stored and not check_mode:
+            services.limits.write({_IN_FORCE: 0})
+        return {**result, "changed": _IN_FORCE not in stored}
     defaults = _quotas(services.nova, f"{min(names)}/defaults")
     projects = {project: _quotas(services.nova, project) for project in names}
     losses = list(_losses(services, defaults, projects, names))

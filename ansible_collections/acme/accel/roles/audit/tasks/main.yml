@@ -23,18 +23,18 @@
   become: false
   block:
     - name: Read what belongs to no one server
-      when: accel_cloud | default('', true) | length > 0
+      when: __audit_cloud | length > 0
       ignore_errors: true  # noqa: ignore-errors
       block:
         - name: List the accelerator requests
           acme.accel.accelerator_request_info:
-            cloud: "{{ accel_cloud }}"
+            cloud: "{{ __audit_cloud }}"
             leaks: true
           register: audit_requests
 
         - name: Read the projects' quotas
           acme.accel.accelerator_quota_info:
-            cloud: "{{ accel_cloud }}"
+            cloud: "{{ __audit_cloud }}"
           register: audit_quotas
 
     - name: Compare each with its peers, and draw the page

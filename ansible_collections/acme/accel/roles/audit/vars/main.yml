@@ -2,3 +2,6 @@
 __audit_has_devices: "{{ accel_devices | default([], true) | length > 0 }}"
 __audit_directory: "{{ accel_audit_dir | default(lookup('ansible.builtin.env', 'PWD'), true) | trim | expanduser | realpath }}"
 __audit_servers: "{{ ansible_play_hosts_all | map('extract', hostvars, 'audit_server') | map('default', none) | list }}"
+__audit_cloud: >-
+  {{ accel_cloud | default('', true)
+     or ansible_play_hosts_all | map('extract', hostvars, 'accel_cloud') | map('default', '') | select | first | default('') }}

@@ -6,7 +6,7 @@ argument_specs:
       - Ends when each device is open, held or with its tenant, and fails if one is quarantined.
     options:
       accel_scrub_cloud:
-        description: The entry of C(clouds.yaml) from which each host's credential is made. Devices that Nova owns need it.
+        description: The entry of C(clouds.yaml) from which each host's credential is made. Nova's and Cyborg's devices need it.
         type: raw
       accel_metrics_dir:
         description: The directory of node_exporter's textfile collector. Metrics are written only if it exists.

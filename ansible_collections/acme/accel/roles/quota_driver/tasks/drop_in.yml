@@ -16,7 +16,7 @@
         cloud: "{{ accel_cloud }}"
       delegate_to: localhost
       become: false
-      when: not quota_driver_limits.in_force and not ansible_check_mode
+      when: controller_settings_receipt is changed and not ansible_check_mode
   rescue:
     - name: Keep the reason
       ansible.builtin.set_fact:
