@@ -104,7 +104,7 @@ def test_a_third_gpu_is_refused_at_a_limit_of_two_and_the_other_quotas_stay_as_t
 def test_a_controller_that_cannot_read_limits_gets_its_old_driver_back(cloud, old):
     cloud.configure_controllers(cloud.nova_conf + "[oslo_limit]\nauth_section = service_user\n")
     run = cloud.play("tenancy", accel_quotas=[TWO_GPUS])
-    assert (run.status, "so it has its old one again" in " ".join(run.output.split())) == (2, True)
+    assert (run.status, "has its old driver again" in " ".join(run.output.split())) == (2, True)
     assert (cloud.boot("gpu")["status"], ("class:PGPU", None) in cloud.limits()) == ("ACTIVE", False)
 
 

@@ -34,5 +34,5 @@
     - name: Stop
       ansible.builtin.fail:
         msg: >-
-          {{ inventory_hostname }}: Nova does not work with the unified limits driver
-          {{- '' if quota_driver_limits.in_force else ', so it has its old one again' }}: {{ quota_driver_failure }}
+          {{ inventory_hostname }}: Nova does not work with the unified limits driver: {{ quota_driver_failure }}
+          {{ '' if quota_driver_limits.in_force else 'The controller has its old driver again.' }}
