@@ -141,3 +141,6 @@ def run_whole_cloud(directory, keystone, nova, collection):
         cloud.projects = {name: keystone.add_project(name) for name in ("research", "rendering")}
         nova.ask("act_for", cloud.projects["research"])
         yield cloud
+    # Other tests share this Keystone, and some of their logins name no region.
+    for endpoint in keystone.call("GET", f"/endpoints?region_id={REGION}")["endpoints"]:
+        keystone.call("DELETE", f"/endpoints/{endpoint['id']}")

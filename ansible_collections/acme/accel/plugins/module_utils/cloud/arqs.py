@@ -90,7 +90,8 @@ def spare(cyborg: Cyborg, profile: str) -> list[Request]:
         [
             each
             for each in cyborg.requests()
-            if (each["device_profile_name"], each["project_id"]) == (profile, cyborg.project)
+            if each["device_profile_name"] == profile
+            and cyborg.project in (None, each["project_id"])
             and each["state"] in UNBOUND
         ]
     )

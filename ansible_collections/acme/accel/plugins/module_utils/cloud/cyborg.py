@@ -38,8 +38,9 @@ class Cyborg(Api):
         return json.loads(answer["error_message"])["faultstring"].partition("\n")[0]
 
     @property
-    def project(self) -> str:
-        return str(self._adapter.get_project_id())
+    def project(self) -> str | None:
+        """None without Keystone."""
+        return self._adapter.get_project_id() or None
 
     def require_service_token(self) -> None:
         if not self._has_service_token:

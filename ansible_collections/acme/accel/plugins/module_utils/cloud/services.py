@@ -32,7 +32,9 @@ class Services:
     @property
     def cyborg(self) -> Cyborg:
         if self.cyborg_if_deployed is None:
-            raise AccelError("the cloud has no Cyborg", "Have a service of type accelerator in its catalog.")
+            raise AccelError(
+                "the cloud has no Cyborg", "Have it in the catalog, or give accelerator_endpoint_override."
+            )
         return self.cyborg_if_deployed
 
     @property

@@ -12,6 +12,7 @@
       cloud: "{{ accel_cloud }}"
       hypervisor: "{{ compute_node_tree.hypervisor }}"
       devices: "{{ discovery_devices }}"
+      flat_classes: "{{ accel_flat_classes | default(omit) }}"
   block:
     - name: Check that no device would leave its guest, or have two owners
       acme.accel.device_providers:
