@@ -34,7 +34,7 @@ def ansible_environment(directory: Path, collections: Path = PROJECT) -> dict[st
         "ACCEL_LAB_DIR": str(directory),
         "ANSIBLE_CONFIG": str(PROJECT / "ansible.cfg"),
         "ANSIBLE_COLLECTIONS_PATH": str(collections),
-        "ANSIBLE_CALLBACK_PLUGINS": str(PROJECT / "lab/speedup/callbacks"),
+        "ANSIBLE_CALLBACK_PLUGINS": f"{PROJECT}/lab/speedup/callbacks:{collections}/callbacks",
         "ANSIBLE_NOCOLOR": "1",
     }
 

@@ -31,9 +31,10 @@ def python39(tmp_path_factory):
         working = [directory / "conda/bin/python"]
     if not working:
         pytest.skip("install python3.9, or micromamba")
-    subprocess.run([working[0], "-m", "venv", directory / "venv"], check=True)
+    subprocess.run([working[0], "-m", "venv", "--without-pip", directory / "venv"], check=True)
     python = directory / "venv/bin/python"
-    subprocess.run([python, "-m", "pip", "install", "-q", "pytest<9", "hypothesis<6.142", "pyudev<0.25"], check=True)
+    uv = [Path(sys.executable).with_name("uv"), "pip", "install", "-q", "--python", python]
+    subprocess.run([*uv, "pytest<9", "hypothesis<6.142", "pyudev<0.25"], check=True)
     return python
 
 

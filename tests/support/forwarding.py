@@ -78,6 +78,8 @@ def copy_collection(directory):
         _relocate(tasks)
         path.write_text(yaml.safe_dump(tasks, sort_keys=False))
     (collection / "plugins/action").mkdir()
+    (directory / "callbacks").mkdir()
+    shutil.copy(PROJECT / "tests/support/file_modules.py", directory / "callbacks")
     for name in (*FORWARDED, *(path.stem for path in collection.glob("plugins/modules/*.py"))):
         (collection / f"plugins/action/{name}.py").write_text(ACTION)
     return directory

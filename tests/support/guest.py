@@ -21,7 +21,8 @@ WITH_SHARED = ("-e", json.dumps({"accel_devices": [MEMORY, SLICE]}))
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     with run_lab(tmp_path_factory.mktemp("lab")) as lab:
-        yield lab, *story.first_run(lab, "-vvv", "--diff", *WITH_SHARED)
+        # This spares the wait for a boot from the empty disk, which tests/integration covers.
+        yield lab, *story.first_run(lab, "-vvv", "--diff", "-e", "accel_reinstall=gpu01:os", *WITH_SHARED)
 
 
 @pytest.fixture
