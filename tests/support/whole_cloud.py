@@ -34,7 +34,7 @@ region_name = {region}
 
 class WholeCloud(Cloud):
     def __init__(self, directory, monkeypatch, rig, keystone, cyborg):
-        self.keystone, self.cyborg = keystone, cyborg
+        self.keystone, self.cyborg, self.moments = keystone, cyborg, {}
         super().__init__(directory, monkeypatch, rig, CARDS)
         self.host.write("proc/800/cmdline", b"/usr/bin/python3\0/usr/bin/cyborg-agent\0")
         (self.host.root / "proc/800/root").symlink_to(self.host.root)
@@ -100,13 +100,17 @@ class WholeCloud(Cloud):
         }
 
     def offer_devices(self):
+        """Once."""
+        if self.moments:
+            return
+
         def watch(task, options):
             if task == "systemd_service" and options["name"] == "cyborg-agent":
                 self.moments["guarded before Cyborg hears"] = paths.HOOK.exists() and sorted(paths.managed_addresses())
             if task == "scrub" and options.get("wait", True):
                 self.moments["before the first scrub"] = [each["state"] for each in self.cyborgs().values()]
 
-        self.before_task, self.moments = watch, {}
+        self.before_task = watch
         self.succeed("register", "protect", "controllers")
         self.before_task = lambda *_: None
         for flavor in FLAVORS:

@@ -28,7 +28,9 @@ def declared(*vendors):
     return select(entries, call("pci_info", matches=[{"vendor": each} for each in vendors])["matched"])["devices"]
 
 
-def test_cyborg_hears_of_a_device_only_once_the_hook_guards_it_and_it_is_closed_until_scrubbed(cloud):
+def test_cyborg_hears_of_a_device_only_once_the_hook_guards_it_and_it_is_closed_until_scrubbed(bare_cloud):
+    cloud = bare_cloud
+    cloud.offer_devices()
     assert cloud.moments == {"guarded before Cyborg hears": [INTEL, XILINX], "before the first scrub": ["closed"] * 2}
     assert [each["state"] for each in cloud.cyborgs().values()] == ["open", "open"]
 

@@ -34,7 +34,7 @@ def _share(value: object) -> Share:
     if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
         raise AccelError(f"'{name}' is not the name of an entry", "Write each as {name: NAME, count: NUMBER}.")
     with about(name):
-        count = 1 if share.get("count") is None else whole_number(share["count"], "count")
+        count = whole_number(share.get("count", 1), "count")
         if count > MOST_DEVICES:
             raise AccelError(f"count is above {MOST_DEVICES}", "Correct it.")
         traits = tuple(sorted(set(placement_names(share.get("traits"), "traits") or [])))
