@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)
 
-.PHONY: help setup system-packages guest-image demo lab-up lab-down lint check test guards bench
+.PHONY: help setup system-packages guest-image demo lab-up lab-down lint idle-lint check test all-tests guards bench
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
@@ -52,7 +52,13 @@ check: lint ## Lint, types and unit tests
 	.venv/bin/pytest -q tests/unit
 
 test: system-packages ## Those, and every test against the lab
-	@$(MAKE) --no-print-directory --jobs 2 SIDE_BY_SIDE=1 lint guest-image
+	@$(MAKE) --no-print-directory --jobs 3 SIDE_BY_SIDE=1 guest-image all-tests idle-lint
+
+# The tests leave a core idle now and then.
+idle-lint: setup
+	@nice -n 19 $(MAKE) --no-print-directory lint
+
+all-tests: setup
 	.venv/bin/pytest -q --numprocesses 2 --dist loadgroup --durations 5
 
 guards: system-packages setup ## Take out each safety guard in turn, and expect its test to fail

@@ -124,10 +124,8 @@ def copy_quotas(services: Services, login: Mapping[str, str] | None, check_mode:
             losses=losses,
         )
     copied = _as_limits(defaults, projects)
-    changed, dormant = (
-        changes(stored, copied),
-        sorted({name for name, owner in stored.keys() - copied.keys() if not owner}),
-    )
+    changed = changes(stored, copied)
+    dormant = sorted(name for name, owner in stored.keys() - copied.keys() if not owner)
     result["warnings"] = [f"Keystone has a limit on {name}, which Nova will now begin to enforce." for name in dormant]
     if changed and not check_mode:
         services.limits.write(changed)
