@@ -142,7 +142,7 @@ def _check(options: Options) -> None:
 def _named(services: Services, options: Options) -> list[Request]:
     given = [each.get("uuid") if isinstance(each, Mapping) else each for each in options["requests"]]
     uuids = {uuid_of(each, "a request") for each in given}
-    found = arqs.in_order([each for each in services.cyborg.requests() if each["uuid"] in uuids])
+    found = arqs.having(services.cyborg, "uuid", uuids)
     for missing in sorted(uuids - {each["uuid"] for each in found}):
         if options["state"] != "absent":
             raise AccelError(f"Cyborg has no request {missing}", "List them with acme.accel.accelerator_request_info.")
@@ -171,7 +171,7 @@ def execute(options: Options, check_mode: bool) -> Result:
         target = arq_binding.Target(options["hypervisor"], providers, str(instance))
         return arq_binding.bind(services, profile, requests, target, options["timeout"], check_mode)
     if instance:
-        requests = arqs.in_order([each for each in services.cyborg.requests() if each["instance_uuid"] == instance])
+        requests = arqs.having(services.cyborg, "instance_uuid", [instance])
     elif profile is not None:
         requests = arqs.spare(services.cyborg, profile)
     return arqs.release(services, requests, state == "absent", check_mode)

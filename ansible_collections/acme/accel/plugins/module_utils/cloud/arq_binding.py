@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import AccelError
 from ..waiting import wait_for
 from . import arqs
-from .arqs import BINDING, BOUND, UNBOUND
+from .arqs import BINDING, BOUND, UNBOUND, read_again
 from .cyborg import Cyborg, Request
 from .owners import CYBORG
 from .placement import Provider
@@ -56,15 +56,10 @@ def _by_group(tree: Tree, target: Target, groups: Sequence[Mapping[str, str]]) -
     return [_provider(tree, each) for each in given]
 
 
-def _current(cyborg: Cyborg, requests: Sequence[Request]) -> list[Request]:
-    uuids = {each["uuid"] for each in requests}
-    return arqs.in_order([each for each in cyborg.requests() if each["uuid"] in uuids])
-
-
 def _roll_back(cyborg: Cyborg, requests: Sequence[Request], instance: str, are_ours: bool) -> None:
     # Only this instance's: another caller may have taken a request meanwhile.
-    cyborg.unbind(each["uuid"] for each in _current(cyborg, requests) if each["instance_uuid"] == instance)
-    for each in _current(cyborg, requests):
+    cyborg.unbind(each["uuid"] for each in read_again(cyborg, requests) if each["instance_uuid"] == instance)
+    for each in read_again(cyborg, requests):
         if each["instance_uuid"] == instance:
             raise AccelError(f"request {each['uuid']} stays {each['state']}", "See Cyborg's log.")
         if are_ours:
@@ -79,7 +74,7 @@ def _attempt(
         chosen = {each["uuid"]: providers[each["device_profile_group_id"]].uuid for each in requests}
         cyborg.bind(chosen, target.hypervisor, target.instance)
         wait_for(
-            lambda: all(each["state"] not in (BINDING, UNBOUND[0]) for each in _current(cyborg, requests)), timeout
+            lambda: all(each["state"] not in (BINDING, UNBOUND[0]) for each in read_again(cyborg, requests)), timeout
         )
     except AccelError as error:
         return error
@@ -91,7 +86,7 @@ def _bind_batch(
 ) -> tuple[list[Request], list[str]]:
     error = _attempt(cyborg, requests, providers, target, timeout)
     try:
-        after = _current(cyborg, requests)
+        after = read_again(cyborg, requests)
         if [(each["state"], each["instance_uuid"]) for each in after] == [(BOUND, target.instance)] * len(requests):
             return after, [f"The requests are bound, although {error.cause}"] if error else []
         _roll_back(cyborg, requests, target.instance, ours)
@@ -128,7 +123,7 @@ def bind(
     tree = require_tree(services.placement, target.hypervisor)
     target = Target(tree.hypervisor, target.providers, target.instance)
     providers, batch = _by_group(tree, target, profile["groups"]), given or arqs.planned(profile)
-    held = arqs.in_order([each for each in cyborg.requests() if each["instance_uuid"] == target.instance])
+    held = arqs.having(cyborg, "instance_uuid", [target.instance])
     is_this_batch = not given or all(each in given for each in held)
     if is_this_batch and _is_done(held, batch, providers):
         return arqs.outcome(held, held)

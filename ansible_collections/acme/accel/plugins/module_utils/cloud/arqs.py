@@ -84,17 +84,18 @@ def in_order(requests: Collection[Request]) -> list[Request]:
     return sorted(requests, key=lambda each: (each["device_profile_group_id"], each["uuid"]))
 
 
+def having(cyborg: Cyborg, field: str, values: Collection[str]) -> list[Request]:
+    return in_order([each for each in cyborg.requests() if each[field] in values])
+
+
+def read_again(cyborg: Cyborg, requests: Sequence[Request]) -> list[Request]:
+    return having(cyborg, "uuid", {each["uuid"] for each in requests})
+
+
 def spare(cyborg: Cyborg, profile: str) -> list[Request]:
     """The profile's unbound requests in the caller's own project. Another project's may be Nova's, in mid-build."""
-    return in_order(
-        [
-            each
-            for each in cyborg.requests()
-            if each["device_profile_name"] == profile
-            and cyborg.project in (None, each["project_id"])
-            and each["state"] in UNBOUND
-        ]
-    )
+    found = having(cyborg, "device_profile_name", [profile])
+    return [each for each in found if cyborg.project in (None, each["project_id"]) and each["state"] in UNBOUND]
 
 
 def create(cyborg: Cyborg, name: str, check_mode: bool) -> dict[str, Any]:
@@ -133,7 +134,7 @@ def release(services: Services, requests: Sequence[Request], delete: bool, check
     if not check_mode:
         cyborg.unbind(each["uuid"] for each in bound)
         cyborg.delete_requests(uuids if delete else [])
-        after = in_order([each for each in cyborg.requests() if each["uuid"] in uuids])
+        after = read_again(cyborg, requests)
         for each in after:
             if delete or each["instance_uuid"]:
                 raise AccelError(f"request {each['uuid']} is still there, and {each['state']}", "See Cyborg's log.")
