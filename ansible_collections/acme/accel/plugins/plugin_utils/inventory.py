@@ -88,22 +88,35 @@ def _device(value: object) -> None:
         resource_class(device["resource_class"])
 
 
-def _named_list(check: Callable[[object], None]) -> Callable[[object], None]:
+def _list_by(
+    key: str, identify: Callable[[Any], str], twice: tuple[str, str] = ("it is declared twice", "Declare it once.")
+) -> Callable[[object], None]:
+    """`identify` checks an entry, and returns what no other may share."""
+
     def check_all(value: object) -> None:
         if not isinstance(value, list):
-            raise AccelError("this is not a list", "Start each entry with '- name:'.")
-        names: set[str] = set()
+            raise AccelError("this is not a list", f"Start each entry with '- {key}:'.")
+        seen: set[str] = set()
         for position, item in enumerate(value, start=1):
-            name = item.get("name") if isinstance(item, Mapping) else None
+            name = item.get(key) if isinstance(item, Mapping) else None
             with about(name if isinstance(name, str) else f"entry {position}"):
-                check(item)
-                if text(name, "name") != name or not _NAME.fullmatch(name):
-                    raise AccelError("this cannot be a name", "Use up to 64 letters, digits, '_', '.' and '-'.")
-                if name_in_trait(name) in names:
-                    raise AccelError("the name is used twice", "Give each entry a name of its own.")
-                names.add(name_in_trait(name))
+                identity = identify(item)
+                if identity in seen:
+                    raise AccelError(*twice)
+                seen.add(identity)
 
     return check_all
+
+
+def _named_list(check: Callable[[object], None]) -> Callable[[object], None]:
+    def identify(item: Any) -> str:
+        check(item)
+        name = item["name"]
+        if text(name, "name") != name or not _NAME.fullmatch(name):
+            raise AccelError("this cannot be a name", "Use up to 64 letters, digits, '_', '.' and '-'.")
+        return name_in_trait(name)
+
+    return _list_by("name", identify, twice=("the name is used twice", "Give each entry a name of its own."))
 
 
 def _cards(value: Any) -> None:
@@ -116,21 +129,6 @@ def _cards(value: Any) -> None:
     for card, place in zip(value, places):
         if places.count(place) > 1:
             raise AccelError(f"{card['name']} has the same BMC as another card", "Give each its own `bmc` or `serial`.")
-
-
-def _list_by(key: str, identify: Callable[[object], str]) -> Callable[[object], None]:
-    def check_all(value: object) -> None:
-        if not isinstance(value, list):
-            raise AccelError("this is not a list", f"Start each entry with '- {key}:'.")
-        seen: set[str] = set()
-        for position, item in enumerate(value, start=1):
-            name = item.get(key) if isinstance(item, Mapping) else None
-            with about(name if isinstance(name, str) else f"entry {position}"):
-                if identify(item) in seen:
-                    raise AccelError("it is declared twice", "Declare it once.")
-                seen.add(identify(item))
-
-    return check_all
 
 
 def _cloud(value: object) -> None:
