@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 def pytest_sessionstart(session):
     # Not `pytest_plugins`: nothing may import the collection before pytest-ansible has set up Ansible's loader.
-    for name in ("guest", "host", "services", "keystone", "cloud"):
+    for name in ("guest", "host", "services", "keystone", "cloud", "ironic", "metal3"):
         session.config.pluginmanager.import_plugin(f"tests.support.{name}")
 
 

@@ -48,6 +48,7 @@ HARMLESS = (
     "include_tasks",
     "meta",
     "set_fact",
+    "set_stats",
     "wait_for_connection",
 )
 

@@ -10,9 +10,11 @@ action_groups:
     - accelerator_request_info
     - device_profile
     - device_providers
+    - ironic_gate
     - placement_info
     - placement_reshape
     - scrub_credential
     - scrub_credential_info
     - unified_limits
+  kubernetes: [metal3_gate]
   host: [cyborg_info, fpga_image, kernel_iommu, nova_info, pci_info, scrub, scrub_info, vfio_binding, virtual_functions]

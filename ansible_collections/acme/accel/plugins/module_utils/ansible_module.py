@@ -41,6 +41,29 @@ INSTALL_OPTIONS: Options = {
     "reinstall": {"type": "list", "elements": "str", "default": []},
 }
 CLOUD_OPTIONS: Options = {"cloud": {"type": "raw"}, "hypervisor": {"type": "str", "required": True}}
+GATE_OPTIONS: Options = {
+    "server": {"type": "str"},
+    "cards": {"type": "list", "elements": "dict", "default": []},
+    "results": {"type": "list", "elements": "dict", "default": []},
+    "reason": {"type": "str"},
+    "rearm": {"type": "list", "elements": "str", "default": []},
+    "holder": {"type": "str", "default": "an operator"},
+    "lease_per_card": {"type": "int", "default": 5400},
+    "retry_after": {"type": "int", "default": 0},
+}
+CLUSTER_OPTIONS: Options = {
+    "kubeconfig": {"type": "path", "fallback": (env_fallback, ["K8S_AUTH_KUBECONFIG"])},
+    "context": {"type": "str", "fallback": (env_fallback, ["K8S_AUTH_CONTEXT"])},
+    "host": {"type": "str", "fallback": (env_fallback, ["K8S_AUTH_HOST"])},
+    "api_key": {"type": "str", "no_log": True, "fallback": (env_fallback, ["K8S_AUTH_API_KEY"])},
+    "ca_cert": {"type": "path", "fallback": (env_fallback, ["K8S_AUTH_SSL_CA_CERT"])},
+    "validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["K8S_AUTH_VERIFY_SSL"])},
+}
+_DISTRIBUTIONS = {
+    "openstack": "openstacksdk",
+    "requests_toolbelt": "requests-toolbelt",
+    "keystoneauth1": "openstacksdk",
+}
 
 _SECRET_KEY_ENDINGS = ("password", "secret", "token", "passcode")
 
@@ -49,9 +72,12 @@ def _secrets(value: object, key: str = "") -> Iterator[str]:
     if isinstance(value, Mapping):
         for inner_key, inner in value.items():
             yield from _secrets(inner, str(inner_key))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _secrets(inner, key)
     elif value and key.endswith(_SECRET_KEY_ENDINGS):
         yield str(value)
-    elif isinstance(value, str) and key in ("address", "image"):
+    elif isinstance(value, str) and key in ("address", "bmc_address", "image"):
         yield from filter(None, [credentials_in(value)])
 
 
@@ -61,6 +87,10 @@ class _Module(AnsibleModule):  # type: ignore[misc]
         # its arguments before it returns. So the secrets alone become a `no_log` option, here.
         super()._load_params()
         self.params["_masked"] = list(_secrets(self.params))
+
+
+def missing_library(error: ModuleNotFoundError) -> str:
+    return str(missing_required_lib(_DISTRIBUTIONS.get(str(error.name), error.name)))
 
 
 def run(argument_spec: Options, execute: Callable[[Options, bool], Result]) -> None:
@@ -74,10 +104,7 @@ def run(argument_spec: Options, execute: Callable[[Options, bool], Result]) -> N
     except AccelError as error:
         module.fail_json(msg=str(error), **error.details)
     except ModuleNotFoundError as error:
-        library = {"openstack": "openstacksdk", "requests_toolbelt": "requests-toolbelt"}.get(
-            str(error.name), error.name
-        )
-        module.fail_json(msg=missing_required_lib(library))
+        module.fail_json(msg=missing_library(error))
     except PermissionError as error:
         module.fail_json(msg=f"{error}. Run this task with `become: true`.")
     except OSError as error:

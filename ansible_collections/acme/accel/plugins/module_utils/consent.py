@@ -29,6 +29,10 @@ def parse(kind: str, value: object) -> list[str]:
     return entries
 
 
+def names(patterns: object, server: str, variable: str) -> bool:
+    return any(fnmatchcase(server, pattern) for pattern in words(patterns, variable))
+
+
 def flags(wanted: Iterable[Mapping[str, list[str]]]) -> str:
     """One `-e` for each variable, because a second would replace the first."""
     merged: dict[str, dict[str, None]] = {}

@@ -10,7 +10,7 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import BOOLEANS
 
 from ..module_utils import consent, tenancy
-from ..module_utils.ansible_module import BMC_OPTIONS
+from ..module_utils.ansible_module import BMC_OPTIONS, CLUSTER_OPTIONS
 from ..module_utils.bmc.addresses import BmcAddress, image_url
 from ..module_utils.bmc.families.base import MODES
 from ..module_utils.cloud.placement import name_in_trait
@@ -28,13 +28,22 @@ _CARD_KEYS = ("name", "bmc", "image", "version", "mode", "serial", "ready", "aft
 _DEVICE_KEYS = ("name", "match", "count", "owner", "scrub", "resource_class", "firmware", "virtual_functions")
 
 
+def _boolean(value: object, name: str) -> None:
+    if str(value).lower() not in BOOLEANS:
+        raise AccelError(f"{name} is neither true nor false", "Correct it.")
+
+
 def _bmc(value: object) -> None:
     bmc = mapping(value, BMC_OPTIONS, required=["address"])
-    BmcAddress.parse(bmc["address"])
+    BmcAddress.parse(bmc.pop("address"))
+    _bmc_defaults(bmc)
+
+
+def _bmc_defaults(value: object) -> None:
+    bmc = mapping(value, [key for key in BMC_OPTIONS if key != "address"])
     for key in bmc.keys() & {"username", "password", "ca_path"}:
         text(bmc[key], key)
-    if str(bmc.get("validate_certs", True)).lower() not in BOOLEANS:
-        raise AccelError("validate_certs is neither true nor false", "Correct it.")
+    _boolean(bmc.get("validate_certs", True), "validate_certs")
     whole_number(bmc.get("timeout", 1), "timeout")
 
 
@@ -141,8 +150,14 @@ def _metrics_directory(value: object) -> None:
         raise AccelError("this is not a plain, full path", "Use letters, digits and '/._+-'.")
 
 
+def _source_problem(value: object) -> None:
+    raise AccelError("the inventory plugin could not use what is declared for this server", str(value))
+
+
 VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_bmc": _bmc,
+    "accel_bmc_defaults": _bmc_defaults,
+    "accel_card_bmc_defaults": _bmc_defaults,
     "accel_image": image_url,
     "accel_ready": _ready,
     "accel_nested": _cards,
@@ -173,6 +188,15 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_firmware_version": lambda value: words(value, "it"),
     "accel_boot_timeout": lambda value: whole_number(value, "it"),
     "accel_install_timeout": lambda value: whole_number(value, "it"),
+    "accel_ironic_cloud": _cloud,
+    "accel_ironic_node": lambda value: text(value, "it"),
+    "accel_ironic_children": lambda value: _boolean(value, "it"),
+    "accel_metal3_cluster": lambda value: mapping(value, CLUSTER_OPTIONS),
+    "accel_metal3_namespace": lambda value: text(value, "it"),
+    "accel_metal3_host": lambda value: text(value, "it"),
+    "accel_rearm": lambda value: words(value, "it"),
+    "accel_retry_after": lambda value: whole_number(value, "it"),
+    "accel_source_problem": _source_problem,
     "accel_interrupt": lambda value: consent.parse(consent.INTERRUPT, value),
     "accel_erase": lambda value: consent.parse(consent.ERASE, value),
     "accel_reinstall": lambda value: consent.parse(consent.REINSTALL, value),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from typing import Any
 
+from ..module_utils import consent
 from ..module_utils.cloud.placement import ALIAS_TRAIT, PROFILE_TRAIT, name_in_trait
 from ..module_utils.declarations import resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError
@@ -113,4 +113,4 @@ def leaving(
 
 
 def names_server(globs: object, server: str) -> bool:
-    return any(fnmatchcase(server, glob) for glob in words(globs, "accel_decommission"))
+    return consent.names(globs, server, "accel_decommission")

@@ -51,6 +51,10 @@ class BmcAddress:
         return cls(origin, path[0] if path[1] else None)
 
 
+def is_redfish(url: str) -> bool:
+    return bool(_SCHEME.fullmatch(url.strip().partition("://")[0].lower()))
+
+
 def _is_ipv6(address: str) -> bool:
     try:
         return ipaddress.ip_address(address).version == 6

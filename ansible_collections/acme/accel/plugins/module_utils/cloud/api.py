@@ -54,6 +54,7 @@ def with_fresh_looks(look_and_act: Callable[[], T]) -> T:
 class Api:
     NAME: str
     VERSION: str
+    VERSION_HEADER = "OpenStack-API-Version"
 
     def __init__(self, adapter: Any, url: str = "") -> None:
         """`adapter` is keystoneauth's: openstacksdk's own calls cannot reserve a whole inventory."""
@@ -67,7 +68,7 @@ class Api:
     def call(self, method: str, path: str, body: Any = None, version: str | None = None) -> Any:
         from keystoneauth1.exceptions import ClientException
 
-        headers = {"OpenStack-API-Version": version or self.VERSION, "Accept": "application/json"}
+        headers = {self.VERSION_HEADER: version or self.VERSION, "Accept": "application/json"}
         try:
             response = self._adapter.request(
                 self._url + path, method, json=body, headers=headers, raise_exc=False, redirect=False

@@ -54,6 +54,15 @@
       ansible.builtin.debug:
         msg: "{{ audit_report.summary }} See {{ __audit_directory }}/accel-audit.html."
 
+- name: Give AWX the findings
+  ansible.builtin.import_role:
+    name: acme.accel.result
+  vars:
+    result_of: audit
+    result_outcome: "{{ 'findings' if inventory_hostname in audit_report.messages else 'done' }}"
+    result_details:
+      findings: "{{ audit_report.messages[inventory_hostname] | default([]) }}"
+
 - name: Fail on a finding
   ansible.builtin.fail:
     msg: "{{ audit_report.messages[inventory_hostname] | join('\n') }}"

@@ -16,3 +16,6 @@ argument_specs:
       accel_reinstall:
         description: The targets that this run installs even though they answer, in the same form.
         type: raw
+      accel_source_problem:
+        description: Set by an inventory plugin for a server whose declaration it cannot use.
+        type: str

@@ -24,3 +24,9 @@ argument_specs:
       accel_install_timeout:
         description: Seconds that an install may take.
         type: int
+      accel_bmc_defaults:
+        description: Values for the keys that O(accel_bmc) leaves out.
+        type: dict
+      accel_card_bmc_defaults:
+        description: The same for each card's own BMC.
+        type: dict

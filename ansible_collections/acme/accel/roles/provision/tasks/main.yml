@@ -1,16 +1,23 @@
 ---
+- name: Leave the server's power to its owner
+  ansible.builtin.debug:
+    msg: "{{ inventory_hostname }} is not provisioned here. Its cards are brought up by acme.accel.{{ __provision_hook }}."
+  when: __provision_is_anothers
+
 - name: Provision out of band
-  when: accel_bmc | default({}, true) | length > 0
+  when:
+    - accel_bmc | default({}, true) | length > 0
+    - not __provision_is_anothers
   delegate_to: localhost
   become: false
   module_defaults:
     acme.accel.bmc_info: &server_bmc
-      address: "{{ accel_bmc.address }}"
-      username: "{{ accel_bmc.username | default(omit) }}"
-      password: "{{ accel_bmc.password | default(omit) }}"
-      ca_path: "{{ accel_bmc.ca_path | default(omit) }}"
-      validate_certs: "{{ accel_bmc.validate_certs | default(omit) }}"
-      timeout: "{{ accel_bmc.timeout | default(omit) }}"
+      address: "{{ __provision_bmc.address }}"
+      username: "{{ __provision_bmc.username | default(omit) }}"
+      password: "{{ __provision_bmc.password | default(omit) }}"
+      ca_path: "{{ __provision_bmc.ca_path | default(omit) }}"
+      validate_certs: "{{ __provision_bmc.validate_certs | default(omit) }}"
+      timeout: "{{ __provision_bmc.timeout | default(omit) }}"
     acme.accel.bmc_server:
       <<:
         - *server_bmc
@@ -72,9 +79,16 @@
         image: "{{ accel_image | default(omit, true) }}"
         ready: "{{ accel_ready | default(__provision_ssh, true) }}"
       register: provision_boot
+      when: not __provision_cards_only
 
     - name: Check the cards again, because starting a server can restart them
       acme.accel.nested_device:
         start: false
       loop: "{{ __provision_names }}"
-      when: provision_boot is changed and not ansible_check_mode
+      register: provision_checked
+      when: (provision_boot is changed or __provision_cards_only and __provision_held) and not ansible_check_mode
+
+    - name: Turn the server off, for its owner to start
+      acme.accel.bmc_server:
+        state: stopped
+      when: __provision_cards_only and __provision_held and not ansible_check_mode

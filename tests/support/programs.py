@@ -1,0 +1,32 @@
+"""Ansible's other commands, as a user runs them."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from lab.playbooks import ansible_environment
+
+
+def ansible(directory, program, *arguments):
+    return subprocess.run(
+        [Path(sys.executable).with_name(program), *arguments],
+        env=ansible_environment(directory),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+
+
+def ad_hoc(directory, module, arguments):
+    """`ansible localhost -m`, with `key=value` arguments. It must succeed."""
+    done = ansible(directory, "ansible", "localhost", "-m", f"acme.accel.{module}", "-a", arguments, "-t", directory)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads((directory / "localhost").read_text())
+
+
+def list_inventory(directory, source):
+    """What `ansible-inventory --list` prints, and the same without its marks for text that is never a template."""
+    done = ansible(directory, "ansible-inventory", "-i", source, "--list")
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout, json.loads(done.stdout, object_hook=lambda value: value.get("__ansible_unsafe", value))
