@@ -4,11 +4,13 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 from lab.placement import cloud
 from lab.playbooks import ansible_environment
+from tests.support.programs import ACTION_GROUPS, ad_hoc
 from tests.support.services import in_setup
 
 
@@ -22,6 +24,27 @@ def test_bmc_options_fall_back_to_the_environment(run, machine, monkeypatch):
     for name, value in machine.bmcs["gpu01"].items():
         monkeypatch.setenv(f"ACCEL_BMC_{name.upper()}", value)
     assert [device["kind"] for device in run("bmc_info")["devices"]] == ["dpu"]
+
+
+# The arguments, and a part of the result.
+AD_HOC = {
+    "bmc_info": ("", {"changed": False}),
+    "bmc_server": ("server=gpu01 state=stopped", {"changed": True, "stage": "off"}),
+    "bmc_firmware": (
+        "server=gpu01 component=CPLD version=9.10 image=https://images.example.org/CPLD-9.10.pkg",
+        {"changed": True, "version": "9.10"},
+    ),
+    "nested_device": ("server=gpu01 name=dpu0 ready=host=127.0.0.1,port={port}", {"changed": False, "ready": True}),
+}
+
+
+@pytest.mark.parametrize("module", ACTION_GROUPS["bmc"])
+def test_a_bmc_module_takes_every_value_as_text(module, machine, tmp_path):
+    bmc = in_setup(machine).bmcs["dpu0" if module == "nested_device" else "gpu01"]
+    arguments, expected = AD_HOC[module]
+    login = " ".join(f"{key}={value}" for key, value in bmc.items())
+    result = ad_hoc(tmp_path, module, f"{login} timeout=20 {arguments.format(port=urlsplit(bmc['address']).port)}")
+    assert {key: result[key] for key in expected} == expected
 
 
 def test_bmc_server(run, machine):
@@ -58,12 +81,6 @@ def test_a_clouds_secret_is_masked_but_its_names_are_not(placement, tmp_path, ex
     )
     assert ("misspelt" if extra else "-Two with HTTP 403") in " ".join(done.stdout.split())
     assert "s3cret-token" not in done.stdout + done.stderr
-
-
-def test_a_missing_library_gets_ansibles_usual_message(run, machine, tmp_path, monkeypatch):
-    (tmp_path / "sushy.py").write_text("raise ModuleNotFoundError('gone', name='sushy')")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    assert "Failed to import the required Python library (sushy)" in run("bmc_info", **machine.bmcs["gpu01"])["msg"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lab.playbooks import ansible_environment
+import yaml
+
+from lab.playbooks import PROJECT, ansible_environment
+
+ACTION_GROUPS = yaml.safe_load((PROJECT / "ansible_collections/acme/accel/meta/runtime.yml").read_text())[
+    "action_groups"
+]
 
 
 def ansible(directory, program, *arguments):
@@ -18,9 +24,10 @@ def ansible(directory, program, *arguments):
     )
 
 
-def ad_hoc(directory, module, arguments):
+def ad_hoc(directory, module, arguments, *flags):
     """`ansible localhost -m`, with `key=value` arguments. It must succeed."""
-    done = ansible(directory, "ansible", "localhost", "-m", f"acme.accel.{module}", "-a", arguments, "-t", directory)
+    command = ["localhost", "-m", f"acme.accel.{module}", "-a", arguments, "--tree", directory, *flags]
+    done = ansible(directory, "ansible", *command)
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads((directory / "localhost").read_text())
 

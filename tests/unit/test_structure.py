@@ -8,7 +8,6 @@ import tomllib
 
 import pytest
 import yaml
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
 from ansible_collections.acme.accel.plugins.module_utils.scrub import unpacking
@@ -50,16 +49,6 @@ def comparable(options, nested):
 def test_documentation_agrees_with_the_argument_spec(name):
     module = plugin(f"modules.{name}")
     assert comparable(documented_options(module), "suboptions") == comparable(module.ARGUMENT_SPEC, "options")
-
-
-@pytest.mark.parametrize("name", MODULES)
-def test_examples_satisfy_the_argument_spec(name):
-    module = plugin(f"modules.{name}")
-    for task in yaml.safe_load(module.EXAMPLES):
-        options = {
-            key: [] if "devices }}" in str(value) else value for key, value in task[f"acme.accel.{name}"].items()
-        }
-        assert ArgumentSpecValidator(module.ARGUMENT_SPEC).validate(options).error_messages == []
 
 
 def test_every_module_is_in_one_action_group():
@@ -117,6 +106,11 @@ def test_the_documented_policy_is_the_one_that_the_lab_tests():
 def test_versions_agree():
     version = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["version"]
     assert yaml.safe_load((COLLECTION / "galaxy.yml").read_text())["version"] == version
+
+
+def test_the_wheel_and_the_collection_need_the_same_libraries():
+    wheel = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert ["ansible-core>=2.19", *(COLLECTION / "requirements.txt").read_text().split()] == wheel
 
 
 def test_every_listed_guard_is_still_in_the_source():

@@ -20,10 +20,10 @@ argument_specs:
         elements: dict
       accel_boot_timeout:
         description: Seconds that a boot of the server or of a card may take.
-        type: int
+        type: raw
       accel_install_timeout:
         description: Seconds that an install may take.
-        type: int
+        type: raw
       accel_bmc_defaults:
         description: Values for the keys that O(accel_bmc) leaves out.
         type: dict

@@ -1,0 +1,52 @@
+"""Starts a job as AWX's source says that it does: through ansible-runner, from the templates in deploy/awx."""
+
+import json
+from types import SimpleNamespace
+
+import ansible_runner
+import yaml
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from lab.playbooks import PROJECT, ansible_environment
+
+CONFIGURATION = {
+    kind: {each["name"]: each for each in assets}
+    for path in (PROJECT / "deploy/awx").iterdir()
+    for kind, assets in yaml.safe_load(path.read_text()).items()
+    if kind != "shared"
+}
+
+
+def inject(directory, credential_type, **fields):
+    """The environment that a credential gives. A field that is not given is empty."""
+    injectors = CONFIGURATION["credential_types"][credential_type]["injectors"]
+    render = ImmutableSandboxedEnvironment().from_string
+    files = {}
+    for label, template in injectors["file"].items():
+        path = files[label.removeprefix("template.")] = directory / label
+        path.write_text(render(template).render(fields))
+    tower = SimpleNamespace(filename=SimpleNamespace(**files))
+    return {name: render(template).render(fields, tower=tower) for name, template in injectors["env"].items()}
+
+
+def run_job(directory, template_name, hosts, environment, **answers):
+    """A survey's questions that are not answered arrive as empty strings."""
+    template = CONFIGURATION["job_templates"][f"acme.accel {template_name}"]
+    questions = template["related"].get("survey_spec", {"spec": []})["spec"]
+    variables = {**{each["variable"]: "" for each in questions}, **answers}
+    (directory / "env").mkdir(parents=True)
+    lines = [f"{name}: !unsafe {json.dumps(value)}" for name, value in variables.items()]
+    (directory / "env/extravars").write_text("\n".join(lines))
+    runner = ansible_runner.run(
+        private_data_dir=str(directory),
+        project_dir=str(PROJECT),
+        playbook=template["playbook"],
+        forks=template["forks"],
+        inventory={"accel_servers": {"hosts": hosts}},
+        envvars={**ansible_environment(directory), **environment},
+        verbosity=4,
+        quiet=True,
+    )
+    events = list(runner.events)
+    (stats,) = [event["event_data"] for event in events if event["event"] == "playbook_on_stats"]
+    return SimpleNamespace(status=runner.status, artifacts=stats.get("artifact_data", {}), shown=json.dumps(events))
