@@ -1,14 +1,14 @@
 ---
 namespace: acme
 name: accel
-version: 0.4.0
+version: 0.5.0
 readme: README.md
 description: Provision, pass through, register and scrub the GPUs, FPGAs and DPUs of a fleet
 authors:
   - acme.accel maintainers
 license:
   - GPL-3.0-or-later
-tags: [cloud, infrastructure, linux, security, gpu, openstack, redfish]
+tags: [cloud, infrastructure, linux, security, gpu, openstack, redfish, ironic, metal3]
 # The project has no public address yet, and Galaxy's schema needs one.
 repository: https://example.org/acme/accel
 build_ignore:

@@ -44,8 +44,8 @@ class Request:
         return Lease.for_cards(self.holder, cards, self.lease_per_card)
 
     def record(self, state: str, **more: Any) -> dict[str, Any]:
-        details = {READY: {"cards": self.results}, FAILED: {"reason": self.reason}}.get(state, {})
-        return {"format": FORMAT, "state": state, "time": timestamp(), **details, **more}
+        details: dict[str, dict[str, Any]] = {HELD: {}, READY: {"cards": self.results}, FAILED: {"reason": self.reason}}
+        return {"format": FORMAT, "state": state, "time": timestamp(), **details[state], **more}
 
     def why_not_yet(self, record: Any) -> str | None:
         """A schedule must not try a wrong password, or a bad image, every few minutes."""
