@@ -157,6 +157,15 @@ def test_the_inventorys_bmc_must_be_the_nodes(ironic, info, address, is_same):
             gate(ironic, bmc_address=address)
 
 
+def test_a_login_that_may_not_see_the_nodes_bmc_is_refused(ironic):
+    # As Ironic's policy shows it to a lessee.
+    ironic.enrol(
+        "gpu01", driver_info={"content": "** Redacted - requires baremetal:node:get:driver_info permission. **"}
+    )
+    with pytest.raises(AccelError, match="hides its driver_info"):
+        gate(ironic, bmc_address="127.0.0.1")
+
+
 def test_ironic_leaves_a_managed_childs_power_alone_too(available):
     available.enrol("dpu", parent_node=available.node("gpu01")["uuid"])
     available.move("dpu", "manage")

@@ -68,6 +68,7 @@ def test_a_host_is_labelled_and_released_by_one_patch_that_tests_the_pause_first
 
 NOT_OURS = {
     "someone else has paused it": lambda metal3: metal3.edit(metadata={"annotations": {PAUSED: ""}}),
+    "detached": lambda metal3: metal3.edit(metadata={"annotations": {"baremetalhost.metal3.io/detached": ""}}),
     "it is provisioned": lambda metal3: metal3.set_state("provisioned"),
     "it is inspecting": lambda metal3: metal3.set_state("inspecting"),
     "spec.externallyProvisioned": lambda metal3: metal3.edit(spec={"externallyProvisioned": True}),
@@ -87,6 +88,12 @@ def test_a_host_that_is_not_ours_is_never_written_to(metal3, patches, why):
         with pytest.raises(AccelError, match=why):
             gate(state)
     assert len(patches) == 1
+
+
+def test_a_host_that_must_stay_on_is_refused(metal3):
+    metal3.add(online=True, disablePowerOff=True)
+    with pytest.raises(AccelError, match="never be turned off"):
+        gate()
 
 
 def test_a_host_with_an_image_is_not_paused_although_it_has_no_status_yet(metal3):

@@ -70,7 +70,7 @@ class Cluster:
         try:
             response = self._pool.request(method, url, body=body, headers=headers, timeout=TIMEOUT, redirect=False)
             answer: Document = json.loads(response.data)
-        except (HTTPError, json.JSONDecodeError) as error:
+        except (HTTPError, json.JSONDecodeError, UnicodeDecodeError) as error:
             raise AccelError(
                 f"Kubernetes at {self._settings.host} cannot be asked: {error}", "Check its address and its authority."
             ) from error

@@ -50,6 +50,12 @@ def why_not_ours_to_take(node: Node, children: list[Node], holder: str) -> str |
     return f"it is {lease}" if lease and lease.keeps_out(holder) else None
 
 
+def driver_info_of(node: Node) -> dict[str, Any]:
+    if list(node["driver_info"]) == ["content"]:
+        raise AccelError("Ironic hides its driver_info from this user", "Use a login that may read it.")
+    return dict(node["driver_info"])
+
+
 def redfish_address(driver_info: Mapping[str, Any]) -> str | None:
     address, system = driver_info.get("redfish_address"), driver_info.get("redfish_system_id")
     if not address:
@@ -77,8 +83,9 @@ def _is_same_bmc(ours: BmcAddress, theirs: BmcAddress, same_protocol: bool) -> b
 
 def require_same_server(node: Node, address: str) -> None:
     """Holding one node proves nothing about another server, which may be a tenant's."""
-    redfish = redfish_address(node["driver_info"])
-    theirs = redfish or node["driver_info"].get("ipmi_address")
+    info = driver_info_of(node)
+    redfish = redfish_address(info)
+    theirs = redfish or info.get("ipmi_address")
     if theirs and not _is_same_bmc(BmcAddress.parse(address), BmcAddress.parse(theirs), bool(redfish)):
         raise AccelError(
             f"Ironic has this node's BMC at {theirs}, and the inventory has {address}",

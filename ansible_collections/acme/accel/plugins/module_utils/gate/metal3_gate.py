@@ -86,6 +86,8 @@ class Metal3Gate:
         reason = None if is_rearming else self._why_leave() or (is_as_it_failed and request.why_not_yet(host.result))
         if reason:
             return left_alone(reason)
+        if host.spec.get("disablePowerOff"):
+            raise AccelError("the host must never be turned off, which its cards may need", "Lift its pause yourself.")
         if self._is_held_by_us():
             return outcome(HELD, HELD, held=True)
         lease = str(request.lease(self._count_cards()))

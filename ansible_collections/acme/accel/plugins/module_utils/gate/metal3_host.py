@@ -15,6 +15,7 @@ from .record import digest
 
 PAUSED, OUR_PAUSE = "baremetalhost.metal3.io/paused", "acme.accel"
 CARDS, LEASE, RESULT, READY_LABEL = (f"acme.accel/{name}" for name in ("cards", "lease", "result", "cards-ready"))
+_DETACHED = "baremetalhost.metal3.io/detached"
 _KINDS = ("dpu", "gpu", "fpga")
 OUR_LABELS = (READY_LABEL, *(f"acme.accel/{kind}-{fact}" for kind in _KINDS for fact in ("count", "model")))
 # In any other state Ironic may be working on it, which a pause does not stop.
@@ -56,7 +57,7 @@ class Host:
     def why_not_ours(self) -> str | None:
         if PAUSED in self.annotations and not self.is_gated:
             return "someone else has paused it"
-        return self.use
+        return "it is detached from Metal3" if _DETACHED in self.annotations else self.use
 
     def bmc(self, login: Login | None = None) -> dict[str, Any]:
         with about("spec.bmc"):

@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any
 
 from ...module_utils.cloud.ironic import Ironic, Node
-from ...module_utils.errors import AccelError
 from ...module_utils.gate.ironic_children import CARD_NAME, card_name
-from ...module_utils.gate.ironic_node import RECORD, redfish_address
+from ...module_utils.gate.ironic_node import RECORD, driver_info_of, redfish_address
 from .base import Variables, vetted
 
 # Not all of a node: `instance_info` and `extra` can hold a tenant's secrets.
@@ -33,9 +32,7 @@ def _bmc(driver_info: Mapping[str, Any]) -> dict[str, Any] | None:
 
 def _declaration(node: Node, children: list[Node]) -> Variables:
     """Only from `driver_info`: a lessee may write `extra`, and could have our passwords sent anywhere."""
-    info = node["driver_info"]
-    if "content" in info:
-        raise AccelError("Ironic hides its driver_info from this user", "Use a login that may read it.")
+    info = driver_info_of(node)
     # A child that the hook enrolled only mirrors a declaration, and must not outlive it.
     cards = info.get("accel_nested") or [
         {"name": card_name(node, child), "bmc": bmc}
