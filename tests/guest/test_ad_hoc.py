@@ -15,7 +15,7 @@ pytestmark = pytest.mark.xdist_group("guest")
 CALLS = {
     "cyborg_info": ("config_dir=/etc/cyborg/cyborg.conf.d", '"has_config_dir": false'),
     # The guest has no FPGA, so only the refusal can be seen.
-    "fpga_image": (f"devices={DEVICE} image=/etc/hostname", "FPGA"),
+    "fpga_image": (f"devices={DEVICE} image=/etc/hostname", "neither a GBS nor an xclbin"),
     "kernel_iommu": ("server=gpu01", '"changed": false'),
     "nova_info": ("config_dir=/etc/nova/nova.conf.d", "device_spec"),
     "pci_info": ("match=vendor_id=1af4,device_id=1110", f'"address": "{DEVICE}"'),

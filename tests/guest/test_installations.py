@@ -1,9 +1,11 @@
 """Each way to install, on the oldest and the newest ansible-core. They come before the tenants of the main job."""
 
 import json
+import os
 import shutil
 import sys
 from functools import cache
+from itertools import cycle, product
 
 import pytest
 
@@ -18,6 +20,8 @@ from tests.support.services import host_variables
 pytestmark = pytest.mark.xdist_group("guest")
 
 WAYS = ("tarball", "git_collection", "wheel", "pip_from_git")
+# Each core gets one way through ansible-galaxy and one through Python's tools. All eight would make CI too slow.
+PAIRS = product(WAYS, CORES) if os.environ.get("ACCEL_EVERY_INSTALLATION") else zip(WAYS, cycle(CORES))
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +46,7 @@ def test_a_missing_library_gets_ansibles_usual_message(controller_with):
     assert "Failed to import the required Python library (kubernetes)" in " ".join(shown.split())
 
 
-@pytest.mark.parametrize("core", CORES)
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(("way", "core"), list(PAIRS))
 def test_it_provisions_registers_and_builds_the_hosts_program(controller_with, lab, machine, way, core):
     controller = controller_with(core)
     controller.remove()
