@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# The system's, if it will do. It is built with optimisations that pyenv's lacks, and needs a quarter less time.
+SYSTEM_PYTHON := $(shell /usr/bin/python3 -c 'import ensurepip, sys, tomllib; print(sys.executable)' 2>/dev/null)
+PYTHON ?= $(or $(SYSTEM_PYTHON),python3)
 COLLECTION := ansible_collections/acme/accel
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
