@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+from lab import warm
+
 PROJECT = Path(__file__).parents[1]
 
 
@@ -27,10 +29,13 @@ class Run:
 def ansible_environment(directory: Path, collections: Path = PROJECT) -> dict[str, str]:
     bytecode = Path(sys.prefix, "lab-bytecode", sys.implementation.cache_tag)
     bytecode.mkdir(parents=True, exist_ok=True)
+    speedup = {"PYTHONPATH": str(PROJECT / "lab/speedup"), "ACCEL_LAB_BYTECODE": str(bytecode)}
     return {
         **os.environ,
-        "PYTHONPATH": str(PROJECT / "lab/speedup"),
-        "ACCEL_LAB_BYTECODE": str(bytecode),
+        **speedup,
+        "ACCEL_LAB_PYTHON": warm.controller_socket(**speedup),
+        # An emulated login is slow, and so is decompression. The connection ends with the guest.
+        "ANSIBLE_SSH_ARGS": f"-oControlMaster=auto -oControlPersist=30m -oSetEnv=ACCEL_LAB_PYTHON={warm.GUEST_SOCKET}",
         "ACCEL_LAB_DIR": str(directory),
         "ANSIBLE_CONFIG": str(PROJECT / "ansible.cfg"),
         "ANSIBLE_COLLECTIONS_PATH": str(collections),

@@ -34,7 +34,7 @@ printf '%s\n' '[Unit]' "Requires=$nic" "After=$nic" '[Service]' 'Type=oneshot' \
   'ExecStart=ip address add 10.0.2.15/24 dev eth0' 'ExecStart=ip link set eth0 up' \
   '[Install]' 'WantedBy=multi-user.target' > "$tree/etc/systemd/system/lab-network.service"
 printf '%s\n' 'UsePAM no' 'UseDNS no' 'PasswordAuthentication no' 'KexAlgorithms curve25519-sha256' \
-  > "$tree/etc/ssh/sshd_config.d/lab.conf"
+  'AcceptEnv ACCEL_LAB_PYTHON' > "$tree/etc/ssh/sshd_config.d/lab.conf"
 
 chroot "$tree" usermod -p '*' root
 chroot "$tree" systemctl --quiet enable lab-network
@@ -45,18 +45,33 @@ chroot "$tree" systemctl --quiet mask apt-daily.timer apt-daily-upgrade.timer e2
   dev-mqueue.mount sys-kernel-debug.mount sys-kernel-tracing.mount proc-sys-fs-binfmt_misc.automount
 printf 'blacklist %s\n' bochs ccp evdev kvm_amd lpc_ich pcspkr psmouse qemu_fw_cfg serio_raw \
   > "$tree/etc/modprobe.d/lab.conf"
-rm "$tree/usr/share/initramfs-tools/hooks/dmsetup" "$tree/usr/share/initramfs-tools/hooks/fsck"
+# So does each program that a daemon-reload, update-initramfs or update-grub starts.
+find "$tree/usr/lib/systemd/system-generators" -type f ! -name systemd-fstab-generator -delete
+(cd "$tree/usr/share/initramfs-tools/hooks" && rm dmsetup fsck keymap resume thermal)
+(cd "$tree/etc/grub.d" && rm 05_debian_theme 20_linux_xen 30_os-prober 30_uefi-firmware)
 chroot "$tree" update-initramfs -u
 chroot "$tree" systemctl --quiet disable libvirtd.service
 chroot "$tree" systemctl --quiet enable libvirtd.socket virtlogd.socket virtlockd.socket
 
-install -m 644 "$(dirname "$0")/../speedup/sitecustomize.py" "$tree/etc/python3.11/sitecustomize.py"
+speedup=$(dirname "$0")/../speedup
+site=/usr/local/lib/python3.11/dist-packages
+install -m 644 "$speedup/sitecustomize.py" "$tree/etc/python3.11/sitecustomize.py"
+install -D -m 644 -t "$tree$site" "$speedup/warm_client.py" "$speedup/warm_server.py"
 mkdir "$tree/var/cache/lab-bytecode"
+libraries='apt pyudev ansible.module_utils.facts.default_collectors ansible.module_utils.urls'
+printf '%s\n' '[Socket]' 'ListenSequentialPacket=/run/lab-python.sock' 'SocketMode=0600' \
+  '[Install]' 'WantedBy=sockets.target' > "$tree/etc/systemd/system/lab-python.socket"
+# The lab brings the zip file, which must match the controller's Ansible.
+printf '%s\n' '[Service]' 'User=root' 'Environment=ACCEL_LAB_MODULE_UTILS=/var/cache/lab-module-utils.zip' \
+  "ExecStart=/usr/bin/python3 $site/warm_server.py 3 $libraries" > "$tree/etc/systemd/system/lab-python.service"
+chroot "$tree" systemctl --quiet enable lab-python.socket
 
 # Debian's kernel has the IOMMU on by default, so a role that did nothing would pass. Turn it off,
 # from a drop-in that overrides the main file, as a cloud image's does.
 # With norandmaps, the emulator translates a shared library once, not for every process.
 arguments='console=ttyS0 mitigations=off norandmaps apparmor=0 fsck.mode=skip net.ifnames=0 init_on_alloc=0'
+# The HPET and repeated string instructions are slow to emulate.
+arguments="$arguments tsc=reliable clearcpuid=rep_good nokaslr cryptomgr.notests"
 mkdir -p "$tree/etc/default/grub.d" "$tree/boot/grub"
 printf '%s\n' GRUB_TIMEOUT=0 GRUB_TERMINAL=console GRUB_DISABLE_RECOVERY=true "GRUB_CMDLINE_LINUX='$arguments'" \
   > "$tree/etc/default/grub"

@@ -17,7 +17,7 @@ def ensure_image() -> Path:
     """Return the directory that holds the disk and its SSH key."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "acme-accel"
     cache.mkdir(parents=True, exist_ok=True)
-    inputs = RECIPE.read_bytes() + (RECIPE.parents[1] / "speedup/sitecustomize.py").read_bytes()
+    inputs = b"".join(path.read_bytes() for path in (RECIPE, *sorted(RECIPE.parents[1].glob("speedup/*.py"))))
     image = cache / f"guest-{hashlib.sha256(inputs).hexdigest()[:12]}"
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

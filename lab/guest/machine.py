@@ -13,6 +13,7 @@ from lab.errors import LabError
 from lab.guest import qemu
 from lab.guest.shell import Shell
 from lab.processes import end, free_port, spawn, wait_until
+from lab.warm import packed_module_utils
 
 HERE = Path(__file__).parent
 NOVA_METADATA = b"Name: nova\nVersion: 34.0.0\n"
@@ -65,6 +66,7 @@ class Guest:
         try:
             wait_until(answers, "the guest to boot", timeout=600, interval=1)
             self._forward_placement(machine)
+            self.shell.write("/var/cache/lab-module-utils.zip", packed_module_utils())
             self._deploy_nova()
             self._monitor(f"hostfwd_add net tcp:127.0.0.1:{self.ssh_port}-{qemu.ADDRESS}:22")
             self.is_ready = True
