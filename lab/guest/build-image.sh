@@ -49,6 +49,9 @@ printf 'blacklist %s\n' bochs ccp evdev kvm_amd lpc_ich pcspkr psmouse qemu_fw_c
 find "$tree/usr/lib/systemd/system-generators" -type f ! -name systemd-fstab-generator -delete
 (cd "$tree/usr/share/initramfs-tools/hooks" && rm dmsetup fsck keymap resume thermal)
 (cd "$tree/etc/grub.d" && rm 05_debian_theme 20_linux_xen 30_os-prober 30_uefi-firmware)
+# libvirt starts every emulator to see what it can do, and has it load every module.
+rm "$tree/usr/bin/qemu-system-i386"
+find "$tree/usr/lib/x86_64-linux-gnu/qemu" -type f ! -name accel-tcg-x86_64.so -delete
 chroot "$tree" update-initramfs -u
 chroot "$tree" systemctl --quiet disable libvirtd.service
 chroot "$tree" systemctl --quiet enable libvirtd.socket virtlogd.socket virtlockd.socket
