@@ -18,7 +18,9 @@ TESTS_FAILED = 1
 
 
 def run_tests(copy: Path, tests: Iterable[str]) -> subprocess.CompletedProcess[str]:
-    environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1"}
+    # With CI set, a test that skips stops the run, and does not pass for one that missed its guard.
+    environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1", "CI": "true"}
+    environment.setdefault("ACCEL_CAPTURES", str(PROJECT.parent / "shared/data"))
     command = [sys.executable, "-m", "pytest", "-x", "-q", *(f"tests/{test}" for test in tests)]
     return subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
 
