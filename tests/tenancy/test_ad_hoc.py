@@ -10,7 +10,7 @@ from tests.support.programs import ACTION_GROUPS, ad_hoc
 
 pytestmark = pytest.mark.xdist_group("nova")
 
-DEVICE = f"'address={GPU} resource_class=PGPU'"
+DEVICE = f"'address={GPU} resource_class=PGPU guests='"
 # The arguments, and what the result must show. Those that would change the shared cloud run in check mode.
 CALLS = {
     "accelerator_flavor": ("name=gpu devices=h100 vcpus=1 ram=512 disk=1", {"changed": False}),

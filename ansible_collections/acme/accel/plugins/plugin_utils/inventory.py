@@ -195,7 +195,7 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_metal3_namespace": lambda value: text(value, "it"),
     "accel_metal3_host": lambda value: text(value, "it"),
     "accel_rearm": lambda value: words(value, "it"),
-    "accel_retry_after": lambda value: whole_number(value, "it"),
+    "accel_retry_after": lambda value: str(value).strip() == "0" or whole_number(value, "it"),
     "accel_source_problem": _source_problem,
     "accel_interrupt": lambda value: consent.parse(consent.INTERRUPT, value),
     "accel_erase": lambda value: consent.parse(consent.ERASE, value),
