@@ -7,12 +7,14 @@ import pytest
 
 from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
 from lab import story
+from lab.environment import INVENTORY
 from lab.guest import qemu
 from lab.placement import GATE
 from lab.processes import wait_until
 from lab.redfish.bluefield import BUNDLE_VERSION
 from lab.story import DEVICE, SECRET
-from tests.support.guest import VFS, WITH_SHARED, module
+from tests.support.awx import run_job
+from tests.support.guest import MEMORY, SLICE, VFS, WITH_SHARED, module
 
 pytestmark = pytest.mark.xdist_group("guest")
 
@@ -82,9 +84,14 @@ def test_5_the_next_tenant_reads_zeros(lab):
     assert qemu.is_zeroed(lab.directory, DEVICE)
 
 
-def test_6_a_second_run_changes_nothing_on_a_host_with_a_tenant(lab):
+def test_6_a_second_run_changes_nothing_on_a_host_with_a_tenant(lab, tmp_path):
     writes = len(lab.machine.world.writes())
-    assert story.run_site(lab, *WITH_SHARED).recap()["changed"] == 0
+    # As AWX starts it, with every question of the survey left empty.
+    job = run_job(tmp_path, "site", INVENTORY, {"ACCEL_LAB_DIR": str(lab.directory)}, accel_devices=[MEMORY, SLICE])
+    assert (job.status, job.changed) == ("successful", {}), job.shown[-3000:]
+    assert {name: each["outcome"] for name, each in job.artifacts.items()} == {
+        f"acme_accel_{stage}_gpu01": "done" for stage in ("provision", "passthrough", "register", "protect")
+    }
     assert len(lab.machine.world.writes()) == writes
     assert lab.guest.shell.run("virsh domstate b") == "running"
 

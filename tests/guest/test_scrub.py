@@ -5,12 +5,14 @@ import json
 import pytest
 
 from lab import story
+from lab.environment import INVENTORY
 from lab.guest import qemu
 from lab.guest.nova_standin import instance_uuid
 from lab.guest.qemu import SPARE_ACCELERATOR as SPARE
 from lab.guest.qemu import TENANT_DRIVE as DRIVE
 from lab.processes import wait_until
 from lab.story import DEVICE, SECRET
+from tests.support.awx import run_job
 from tests.support.guest import VFS, module
 
 pytestmark = pytest.mark.xdist_group("guest")
@@ -134,8 +136,9 @@ def test_the_tenant_that_was_there_keeps_its_device_and_the_hosts_own_hook_still
 
 def test_with_consent_the_drive_is_erased_with_its_detached_namespace_and_no_host_driver_sees_it(lab, sh):
     sh("dmesg --clear")
-    run = playbook(lab, "scrub", accel_erase="gpu*:drives")
-    assert (run.status, f"{SPARE} has a tenant" in run.output) == (0, True), run.output[-2000:]
+    answers = {**SETTINGS, "accel_scrub_state": "scrubbed", "accel_erase": "gpu*:drives"}
+    job = run_job(lab.directory / "job", "scrub", INVENTORY, {"ACCEL_LAB_DIR": str(lab.directory)}, **answers)
+    assert (job.status, f"{SPARE} has a tenant" in job.shown) == ("successful", True), job.shown[-2000:]
     assert (on_drive(lab), story.is_offered(lab, DRIVE)) == (bytes(16), True)
     (certificate,) = device(lab, DRIVE)["certificates"]
     (step,) = certificate["steps"]

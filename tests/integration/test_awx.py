@@ -24,7 +24,7 @@ def without_logins(machine):
     return variables
 
 
-def test_slices_run_on_a_credential_and_a_survey_and_keep_each_others_results(new_machine, tmp_path):
+def test_slices_run_on_a_credential_and_a_survey_and_keep_each_others_results(new_machine, inventory, tmp_path):
     # The first two names are the same once they are made variables.
     machines = {name: new_machine(name) for name in ("gpu-1", "gpu_1", "gpu2")}
     for machine in machines.values():
@@ -41,7 +41,7 @@ def test_slices_run_on_a_credential_and_a_survey_and_keep_each_others_results(ne
     artifacts, statuses = {}, []
     for number in range(2):
         hosts = {name: without_logins(machines[name]) for name in list(machines)[number::2]}
-        job = run_job(tmp_path / f"slice{number}", "provision", hosts, environment, **answers)
+        job = run_job(tmp_path / f"slice{number}", "provision", inventory(**hosts), environment, verbosity=4, **answers)
         assert ("secret }}" in job.shown, "cards' secret" in job.shown) == (False, False)
         artifacts.update(job.artifacts)
         statuses.append(job.status)
@@ -52,7 +52,7 @@ def test_slices_run_on_a_credential_and_a_survey_and_keep_each_others_results(ne
     assert [machine.cards[0].installed for machine in machines.values()] == [BUNDLE_VERSION] * 2 + [FACTORY_VERSION]
 
     # In a workflow, they are the next job's variables.
-    audit = run_job(tmp_path / "audit", "audit", {"gpu2": {}}, {}, **artifacts, accel_audit_dir=str(tmp_path))
+    audit = run_job(tmp_path / "audit", "audit", inventory(gpu2={}), {}, **artifacts, accel_audit_dir=str(tmp_path))
     assert audit.artifacts == {"acme_accel_audit_gpu2": {"server": "gpu2", "outcome": "done", "findings": []}}
 
 

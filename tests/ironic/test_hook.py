@@ -8,6 +8,7 @@ from lab.errors import LabError
 from lab.playbooks import run_playbook, start_playbook
 from lab.processes import wait_until
 from lab.redfish.bluefield import BUNDLE_VERSION
+from tests.support.awx import run_job
 from tests.support.ironic import cards_without_passwords
 from tests.support.programs import list_inventory
 from tests.support.services import host_variables, in_setup
@@ -83,7 +84,7 @@ def test_the_control_ironic_turns_off_a_server_that_is_started_behind_its_back(i
     assert wait_until(lambda: ("gpu01", "power off") in machine.world.events(), "Ironic's power sync", timeout=30)
 
 
-def test_a_killed_run_is_finished_by_the_next_from_a_plain_inventory(ironic, machine, inventory, tmp_path):
+def test_a_killed_run_is_finished_by_a_job_as_awx_starts_it(ironic, machine, inventory, tmp_path):
     enrol(ironic, machine, "manage")
     hosts = inventory(gpu01=host_variables(machine) | {"accel_cloud": "lab"})
     planned = run_playbook(tmp_path, hosts, "ironic_hook", "--check", "--diff")
@@ -91,8 +92,10 @@ def test_a_killed_run_is_finished_by_the_next_from_a_plain_inventory(ironic, mac
     with start_playbook(tmp_path, hosts, "ironic_hook"):
         wait_until(lambda: ("dpu0", "update started") in machine.world.events(), "the moment to kill it")
     assert "held until" in ironic.node("gpu01")["maintenance_reason"]
-    run = run_playbook(tmp_path, hosts, "ironic_hook")
-    assert (run.status, ironic.node("gpu01")["provision_state"]) == (0, "available"), run.output
+    job = run_job(tmp_path / "job", "ironic_hook", hosts, {})
+    assert (job.status, ironic.node("gpu01")["provision_state"]) == ("successful", "available"), job.shown[-3000:]
+    artifact = job.artifacts["acme_accel_ironic_hook_gpu01"]
+    assert (artifact["outcome"], artifact["cards"][0]["version"]) == ("done", BUNDLE_VERSION)
     assert machine.world.events().count(("dpu0", "update started")) == 1
 
 

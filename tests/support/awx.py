@@ -29,24 +29,26 @@ def inject(directory, credential_type, **fields):
     return {name: render(template).render(fields, tower=tower) for name, template in injectors["env"].items()}
 
 
-def run_job(directory, template_name, hosts, environment, **answers):
+def run_job(directory, template_name, inventory, environment, verbosity=0, **answers):
     """A survey's questions that are not answered arrive as empty strings."""
     template = CONFIGURATION["job_templates"][f"acme.accel {template_name}"]
     questions = template["related"].get("survey_spec", {"spec": []})["spec"]
     variables = {**{each["variable"]: "" for each in questions}, **answers}
     (directory / "env").mkdir(parents=True)
-    lines = [f"{name}: !unsafe {json.dumps(value)}" for name, value in variables.items()]
+    lines = [f"{name}: {'!unsafe ' * isinstance(value, str)}{json.dumps(value)}" for name, value in variables.items()]
     (directory / "env/extravars").write_text("\n".join(lines))
     runner = ansible_runner.run(
         private_data_dir=str(directory),
         project_dir=str(PROJECT),
         playbook=template["playbook"],
         forks=template["forks"],
-        inventory={"accel_servers": {"hosts": hosts}},
+        inventory=str(inventory),
         envvars={**ansible_environment(directory), **environment},
-        verbosity=4,
+        verbosity=verbosity,
         quiet=True,
     )
     events = list(runner.events)
     (stats,) = [event["event_data"] for event in events if event["event"] == "playbook_on_stats"]
-    return SimpleNamespace(status=runner.status, artifacts=stats.get("artifact_data", {}), shown=json.dumps(events))
+    return SimpleNamespace(
+        status=runner.status, changed=stats["changed"], artifacts=stats["artifact_data"], shown=json.dumps(events)
+    )

@@ -306,3 +306,65 @@ releases:
           name: nova_quota_settings
           namespace: null
     release_date: '2027-01-02'
+  0.5.0:
+    changes:
+      bugfixes:
+        - provision role - an empty ``accel_boot_timeout`` or ``accel_install_timeout``,
+          as a survey gives, means the default.
+      major_changes:
+        - New playbooks ``ironic_hook`` and ``metal3_hook``, which hold a server while
+          its cards are brought up.
+        - The source repository's ``deploy/`` has an execution environment, AWX's
+          credential types and templates, and Metal3's manifests.
+      minor_changes:
+        - The collection now lists the Python library ``kubernetes``. Only Metal3
+          needs it.
+        - The playbooks leave each server's outcome as a ``set_stats`` artifact.
+        - provision role - takes missing logins from ``accel_bmc_defaults``, ``accel_card_bmc_defaults``
+          and ``ACCEL_CARD_BMC_*``.
+      release_summary: Hooks and inventory plugins for Ironic and Metal3, and configuration
+        for AWX.
+    fragments:
+      - hooks.yml
+    modules:
+      - description: Hold an Ironic node while its cards are brought up, and hand
+          it back
+        name: ironic_gate
+        namespace: ''
+      - description: Hold a paused BareMetalHost while its cards are brought up, and
+          release it
+        name: metal3_gate
+        namespace: ''
+    objects:
+      role:
+        - description: Bring up the cards of a server that a hook holds, and report
+            on it
+          name: gate
+          namespace: null
+        - description: Hold a node in Ironic, bring up its cards, and provide it
+          name: ironic_hook
+          namespace: null
+        - description: Bring up the cards of a paused BareMetalHost, and release it
+          name: metal3_hook
+          namespace: null
+    plugins:
+      filter:
+        - description: Say what each card runs
+          name: card_results
+          namespace: null
+      inventory:
+        - description: Ironic's nodes, each with its cards
+          name: ironic
+          namespace: null
+        - description: Metal3's BareMetalHosts, each with its cards
+          name: metal3
+          namespace: null
+      lookup:
+        - description: Read a BareMetalHost's BMC and cards, with the logins in their
+            Secrets
+          name: metal3_bmcs
+          namespace: null
+        - description: Name this run of Ansible, as the holder of a gate
+          name: this_run
+          namespace: null
+    release_date: '2027-01-02'
