@@ -41,11 +41,13 @@ def test_each_node_is_provided_after_its_cards_and_one_with_a_bad_card_is_not(ir
     (tmp_path / "host_vars").mkdir()
     for machine in machines:
         name = machine.server.name
-        logins = {
+        variables = {
+            **{key: host_variables(machine)[key] for key in ("ansible_host", "ansible_port")},
+            "accel_boot_timeout": 10,
             "accel_bmc_defaults": {key: machine.bmcs[name][key] for key in ("password", "ca_path")},
             "accel_card_bmc_defaults": {key: machine.bmcs["dpu0"][key] for key in ("username", "password")},
         }
-        (tmp_path / f"host_vars/{name}.yml").write_text(json.dumps(logins))
+        (tmp_path / f"host_vars/{name}.yml").write_text(json.dumps(variables))
 
     run = run_playbook(tmp_path, source(), "ironic_hook", "-vvvv", "-e", "accel_ironic_children=yes")
     assert [run.recap(name)["failed"] for name in ("gpu01", "gpu02", "tenant")] == [0, 1, 0], run.output[-3000:]
