@@ -13,7 +13,9 @@ import sys
 def hand_over(address: str) -> None:
     """Return, with the input unread, if there is no server or it declines."""
     request = marshal.dumps((sys.executable, dict(os.environ), os.getcwd()))  # noqa: PTH109
-    streams = b"".join(number.to_bytes(4, sys.byteorder) for number in range(3))
+    # Nothing is written to it: its other end closes when this process ends.
+    lifeline, _ = os.pipe()
+    streams = b"".join(number.to_bytes(4, sys.byteorder) for number in (0, 1, 2, lifeline))
     server = _socket.socket(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
     try:
         server.connect(address)

@@ -66,7 +66,7 @@ def _run_input() -> int:
 
 
 def _serve(client: socket.socket) -> None:
-    request, streams, _, _ = socket.recv_fds(client, 1 << 18, 3)
+    request, (*streams, lifeline), _, _ = socket.recv_fds(client, 1 << 18, 4)
     executable, environment, directory = marshal.loads(request)
     if (executable, _read_early(environment)) != (sys.executable, _read_early(os.environ)):
         return
@@ -76,20 +76,22 @@ def _serve(client: socket.socket) -> None:
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(directory)
+    os.set_inheritable(lifeline, False)
     os.setsid()
     client.send(b"%d" % os.getpid())
-    # The client answers once it passes signals on. The next event is its death, at which the kernel kills this group.
+    # The client answers once it passes signals on.
     client.recv(16)
-    fcntl.fcntl(client, fcntl.F_SETOWN, -os.getpid())
-    fcntl.fcntl(client, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(client, fcntl.F_SETFL, os.O_ASYNC)
-    if select.select([client], [], [], 0)[0]:
+    # At its death the kernel kills this group. Not by the socket, which can signal for that answer after it is read.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    if select.select([lifeline], [], [], 0)[0]:
         return
     status = _run_input()
     atexit._run_exitfuncs()
     sys.stdout.flush()
     sys.stderr.flush()
-    fcntl.fcntl(client, fcntl.F_SETFL, 0)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, 0)
     client.send(b"%d" % status)
 
 
