@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import random
 import time
 from collections.abc import Callable
@@ -91,3 +92,13 @@ class Api:
             kind = ForbiddenError if status == 403 else UnauthorizedError
             raise kind(cause, f"Check the credential, its roles and {self.NAME}'s policy.")
         raise _ERRORS.get(status, AccelError)(cause, f"Check the cloud's settings and {self.NAME}'s log.")
+
+
+class ConductorApi(Api):
+    """Cyborg and Ironic, which wrap their faults alike."""
+
+    def _detail(self, answer: Any) -> Any:
+        if "error_message" not in answer:
+            return super()._detail(answer)
+        # A fault from its conductor has a traceback after its first line.
+        return json.loads(answer["error_message"])["faultstring"].partition("\n")[0]

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
 from ..errors import AccelError
-from .api import Api, ForbiddenError, UnauthorizedError
+from .api import ConductorApi, ForbiddenError, UnauthorizedError
 from .connection import adapter_for, has_keystone, resolve
 
 Request = dict[str, Any]
@@ -24,18 +23,12 @@ class ServiceTokenError(AccelError):
         )
 
 
-class Cyborg(Api):
+class Cyborg(ConductorApi):
     NAME, VERSION = "Cyborg", "accelerator 2.1"
 
     def __init__(self, adapter: Any, url: str, has_service_token: bool) -> None:
         super().__init__(adapter, url)
         self._has_service_token = has_service_token
-
-    def _detail(self, answer: Any) -> Any:
-        if "error_message" not in answer:
-            return super()._detail(answer)
-        # A fault from its conductor has a traceback after its first line.
-        return json.loads(answer["error_message"])["faultstring"].partition("\n")[0]
 
     @property
     def project(self) -> str | None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from ..errors import AccelError
-from .api import Api
+from .api import ConductorApi
 from .connection import adapter_for, resolve
 
 Node = dict[str, Any]
@@ -21,13 +20,8 @@ def _path(node: str, *rest: str) -> str:
     return "/".join(["/nodes", quote(node, safe=""), *rest])
 
 
-class Ironic(Api):
+class Ironic(ConductorApi):
     NAME, VERSION, VERSION_HEADER = "Ironic", "1.83", "X-OpenStack-Ironic-API-Version"
-
-    def _detail(self, answer: Any) -> Any:
-        if "error_message" not in answer:
-            return super()._detail(answer)
-        return json.loads(answer["error_message"])["faultstring"].partition("\n")[0]
 
     def node(self, name: str) -> Node:
         # The newest version, because an older one would hide `disable_power_off`.
@@ -46,8 +40,7 @@ class Ironic(Api):
         return list(self.nodes(parent_node=uuid, detail="true"))
 
     def patch(self, uuid: str, operations: list[dict[str, Any]]) -> None:
-        if operations:
-            self.call("PATCH", _path(uuid), operations)
+        self.call("PATCH", _path(uuid), operations)
 
     def request_state(self, uuid: str, kind: str, target: str) -> None:
         self.call("PUT", _path(uuid, "states", kind), {"target": target})
