@@ -78,7 +78,6 @@ def copy_collection(directory):
         tasks = yaml.safe_load(path.read_text())
         _relocate(tasks)
         path.write_text(yaml.safe_dump(tasks, sort_keys=False))
-    (collection / "plugins/action").mkdir()
     (directory / "callbacks").mkdir()
     shutil.copy(PROJECT / "tests/support/file_modules.py", directory / "callbacks")
     for name in (*FORWARDED, *(path.stem for path in collection.glob("plugins/modules/*.py"))):

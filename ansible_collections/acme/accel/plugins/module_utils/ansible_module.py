@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule, env_fallback, missing_required_lib
 
 from .errors import AccelError, about
-from .values import credentials_in
+from .masking import masked, secrets_in
 
 Options = dict[str, Any]
 Result = dict[str, Any]
+Execute = Callable[[Options, bool], Result]
 
 BMC_OPTIONS: Options = {
     "address": {"type": "str", "required": True, "fallback": (env_fallback, ["ACCEL_BMC_ADDRESS"])},
@@ -65,53 +66,47 @@ _DISTRIBUTIONS = {
     "keystoneauth1": "openstacksdk",
 }
 
-_SECRET_KEY_ENDINGS = ("password", "secret", "token", "passcode")
-
-
-def _secrets(value: object, key: str = "") -> Iterator[str]:
-    if isinstance(value, Mapping):
-        for inner_key, inner in value.items():
-            yield from _secrets(inner, str(inner_key))
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _secrets(inner, key)
-    elif value and key.endswith(_SECRET_KEY_ENDINGS):
-        yield str(value)
-    elif isinstance(value, str) and key in ("address", "bmc_address", "image"):
-        yield from filter(None, [credentials_in(value)])
-
 
 class _Module(AnsibleModule):  # type: ignore[misc]
     def _load_params(self) -> None:
         # `no_log` on all of `cloud` would blank its names out of results too, and AnsibleModule logs
         # its arguments before it returns. So the secrets alone become a `no_log` option, here.
         super()._load_params()
-        self.params["_masked"] = list(_secrets(self.params))
+        self.params["_masked"] = secrets_in(self.params)
 
 
 def missing_library(error: ModuleNotFoundError) -> str:
     return str(missing_required_lib(_DISTRIBUTIONS.get(str(error.name), error.name)))
 
 
-def run(argument_spec: Options, execute: Callable[[Options, bool], Result]) -> None:
-    masked = {"_masked": {"type": "list", "elements": "str", "no_log": True}}
-    module = _Module(argument_spec={**argument_spec, **masked}, supports_check_mode=True)
+def _attempt(execute: Execute, options: Options, check_mode: bool) -> Result:
+    try:
+        with about(options.get("server") or options.get("hypervisor")):
+            return execute(options, check_mode)
+    except AccelError as error:
+        return {"failed": True, "msg": str(error), **error.details}
+    except ModuleNotFoundError as error:
+        return {"failed": True, "msg": missing_library(error)}
+    except PermissionError as error:
+        return {"failed": True, "msg": f"{error}. Run this task with `become: true`."}
+    except OSError as error:
+        return {"failed": True, "msg": f"{error}. Put that right, and run again."}
+
+
+def outcome(execute: Execute, options: Options, check_mode: bool, diff: bool) -> Result:
+    """A task's result, whether it runs as a module or in the controller's worker."""
+    result = _attempt(execute, options, check_mode)
+    if not (diff and result.get("changed")):
+        result.pop("diff", None)
+    return dict(masked(result, secrets_in(options)))
+
+
+def run(argument_spec: Options, execute: Execute) -> None:
+    hidden = {"_masked": {"type": "list", "elements": "str", "no_log": True}}
+    module = _Module(argument_spec={**argument_spec, **hidden}, supports_check_mode=True)
     # Unwind when told to end, so that BMC sessions are closed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    try:
-        with about(module.params.get("server") or module.params.get("hypervisor")):
-            result = execute(module.params, module.check_mode)
-    except AccelError as error:
-        module.fail_json(msg=str(error), **error.details)
-    except ModuleNotFoundError as error:
-        module.fail_json(msg=missing_library(error))
-    except PermissionError as error:
-        module.fail_json(msg=f"{error}. Run this task with `become: true`.")
-    except OSError as error:
-        module.fail_json(msg=f"{error}. Put that right, and run again.")
-    else:
-        for warning in result.pop("warnings", []):
-            module.warn(warning)
-        if not (module._diff and result["changed"]):
-            result.pop("diff", None)
-        module.exit_json(**result)
+    result = outcome(execute, module.params, module.check_mode, module._diff)
+    for warning in result.pop("warnings", []):
+        module.warn(warning)
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)

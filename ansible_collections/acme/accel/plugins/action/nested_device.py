@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from ..modules import nested_device
+from ..plugin_utils.fast_path import BMC_LIBRARIES, FastPath
+
+
+class ActionModule(FastPath):
+    module, libraries = nested_device, BMC_LIBRARIES

@@ -1,0 +1,108 @@
+"""Runs a module's own code in the controller's worker, where starting the module would cost twenty times as much."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar
+
+from ansible import constants
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.json import Direction, get_module_encoder
+from ansible.plugins.action.normal import ActionModule as OrdinaryModule
+
+from ..module_utils import progress
+from ..module_utils.ansible_module import Options, Result, outcome
+from ..module_utils.masking import masked, secrets_in
+from .console import show
+
+BMC_LIBRARIES = ("..module_utils.bmc.session", "dateutil.parser")
+CLOUD_LIBRARIES = ("keystoneauth1.adapter", "keystoneauth1.loading", "openstack.config")
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+class _Stopped(BaseException):
+    pass
+
+
+@contextmanager
+def _unwinding_on_signal() -> Iterator[None]:
+    """A worker that is told to end exits on the spot, and would leave its BMC sessions open."""
+
+    def stop(number: int, _: object) -> None:
+        raise _Stopped(number)
+
+    handlers = {number: signal.signal(number, stop) for number in _STOPS}
+    try:
+        try:
+            yield
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+    except _Stopped as stopped:
+        signal.raise_signal(stopped.args[0])
+        raise
+
+
+class FastPath(OrdinaryModule):  # type: ignore[misc]
+    module: ClassVar[ModuleType]
+    libraries: ClassVar[tuple[str, ...]]
+    _has_libraries: ClassVar[bool]
+
+    def __init_subclass__(cls) -> None:
+        # Ansible loads an action before it forks, so what is imported here is paid for once in a run.
+        try:
+            for name in cls.libraries:
+                importlib.import_module(name, __package__)
+        except ModuleNotFoundError:
+            cls._has_libraries = False
+        else:
+            cls._has_libraries = True
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        if self._has_libraries and self._would_run_in_this_python(task_vars or {}):
+            # Where a local module starts, which decides what a relative path means.
+            os.chdir(self._loader.get_basedir())
+            encoder = get_module_encoder("legacy", Direction.CONTROLLER_TO_MODULE)
+            given = json.loads(json.dumps(self._task.args, cls=encoder))
+            checked = ArgumentSpecValidator(self.module.ARGUMENT_SPEC).validate(given)
+            # The module itself words a refusal of its options.
+            if not checked.error_messages:
+                return self._run_here(checked.validated_parameters)
+        return dict(super().run(tmp, task_vars))
+
+    def _would_run_in_this_python(self, task_vars: dict[str, Any]) -> bool:
+        task, connection = self._task, self._connection
+        if connection.transport != "local" or connection.become or task.async_val or any(task.environment or ()):
+            return False
+        variables = task_vars["ansible_delegated_vars"][task.delegate_to] if task.delegate_to else task_vars
+        python = self._templar.template(constants.config.get_config_value("INTERPRETER_PYTHON", variables=variables))
+        return not python or python.startswith("auto") or Path(python).parent == Path(sys.executable).parent
+
+    def _run_here(self, options: Options) -> Result:
+        secrets = secrets_in(options)
+
+        def say(subject: str, stage: str) -> None:
+            if not self._task.no_log:
+                show([masked(f"{options.get('server')}: {subject}: {stage}", secrets)])
+
+        # What the libraries log would land in Ansible's own log, unmasked.
+        logging.disable()
+        try:
+            with _unwinding_on_signal(), progress.listening(say):
+                result = outcome(self.module.execute, options, bool(self._task.check_mode), bool(self._task.diff))
+        except Exception as error:
+            result = {"failed": True, "msg": masked(f"{self._task.action} failed unexpectedly: {error!r}", secrets)}
+        finally:
+            logging.disable(logging.NOTSET)
+        for warning in result.pop("warnings", []):
+            self._display.warning(warning)
+        return result
