@@ -46,6 +46,7 @@ class BlueField(Service, Card):
     root_properties = {  # noqa: RUF012
         "Vendor": "Nvidia",
         "Product": "Nvidia-BMCMezz",
+        "ProtocolFeaturesSupported": {"ExpandQuery": {"NoLinks": True, "Levels": True, "MaxLevels": 6}},
         "UpdateService": link(UPDATES),
         "Tasks": link(TASK_SERVICE),
     }
@@ -210,6 +211,8 @@ class BlueField2(BlueField):
     """Its mode is a BIOS setting, and it has no switch for the host's rshim."""
 
     model = "BlueField-2 SmartNIC Main Card"
+    # No capture shows that its BMC expands collections.
+    root_properties = {**BlueField.root_properties, "ProtocolFeaturesSupported": {}}  # noqa: RUF012
 
     def __init__(self, world: World, name: str, serial: str) -> None:
         super().__init__(world, name, serial)

@@ -66,7 +66,8 @@ class Drive:
 
     def documents(self, path: str) -> dict[str, Json]:
         actions = {f"#{target.rpartition('/')[2]}": {"target": target} for _, target in self.writes(path)}
-        state = {"Image": self.image, "Inserted": bool(self.image), "MediaTypes": ["CD", "DVD"]}
+        name = self.image and self.image.rpartition("/")[2]
+        state = {"Image": self.image, "ImageName": name, "Inserted": bool(self.image), "MediaTypes": ["CD", "DVD"]}
         return {
             **collection(path.rpartition("/")[0], "VirtualMedia", [path]),
             **resource(path, "VirtualMedia.v1_6_1", Actions=actions, **state),

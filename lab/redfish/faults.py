@@ -3,6 +3,9 @@
 FAULTS = {
     # Any BMC
     "hang": "the BMC takes requests, and never answers",
+    "closes_connections": "the BMC closes each connection after one answer, and says so",
+    "drops_connections": "the same, without saying so",
+    "throttles": "the BMC answers 429, with Retry-After, to every fifth request and to any that comes too soon after",
     "html": "the BMC answers with a web page",
     "endless_body": "the BMC's answers never end",
     "paged": "collections come one member to a page",

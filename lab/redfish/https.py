@@ -1,6 +1,7 @@
 """Serves one Redfish service over TLS, on a free loopback port."""
 
 import json
+import socket
 import ssl
 import sys
 import threading
@@ -44,6 +45,11 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 60
     server: _Server
 
+    def setup(self) -> None:
+        super().setup()
+        with self.server.service.world.lock:
+            self.server.service.connections += 1
+
     def _read_body(self) -> bytes:
         """Only the start of an upload is kept."""
         remaining = int(self.headers.get("Content-Length", 0))
@@ -70,7 +76,13 @@ class _Handler(BaseHTTPRequestHandler):
         except HangUpError:
             self.close_connection = True
         else:
+            if service.faulty("closes_connections"):
+                reply.headers["Connection"] = "close"
             self._send(reply, endless=service.faulty("endless_body"))
+            if service.faulty("drops_connections"):
+                # As late as can be: the next request is already on its way.
+                self.rfile.read(1)
+                self.close_connection = True
 
     def _send(self, reply: Reply, endless: bool) -> None:
         body = json.dumps(reply.body).encode() if isinstance(reply.body, dict) else reply.body or b""
@@ -102,8 +114,18 @@ def serve(service: Service, tls: ssl.SSLContext) -> Iterator[str]:
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.service = service
         server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        stopping = threading.Event()
+
+        def accept() -> None:
+            # `serve_forever` polls, which thousands of BMCs cannot afford.
+            while not stopping.is_set():
+                server.handle_request()
+
+        thread = threading.Thread(target=accept, daemon=True)
+        thread.start()
         try:
             yield f"https://127.0.0.1:{server.server_port}"
         finally:
-            server.shutdown()
+            stopping.set()
+            server.socket.shutdown(socket.SHUT_RDWR)
+            thread.join()

@@ -35,6 +35,9 @@ class Machine:
     def cards(self) -> list[Card]:
         return self.server.cards
 
+    def bmc(self, name: str) -> Service:
+        return next(part for part in (self.server, *self.cards) if isinstance(part, Service) and part.name == name)
+
 
 @contextmanager
 def simulate(

@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 import secrets
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,7 @@ SESSIONS = f"{ROOT}/SessionService/Sessions"
 READS = ("GET", "HEAD")
 MAX_SESSIONS = 8
 LOCKOUT_THRESHOLD = 3
+RETRY_AFTER = 1
 
 Json = dict[str, Any]
 
@@ -91,6 +93,8 @@ class Service:
         self.password = secrets.token_urlsafe(12)
         self.sessions: dict[str, str] = {}
         self.failed_logins = 0
+        self.connections = 0
+        self._answered, self._rests_until = 0, 0.0
         self._bmc_up = True
         self._bmc = Sequence(world)
         self._etag_drifts = 0
@@ -136,6 +140,8 @@ class Service:
         path = path.rstrip("/")
         if self.faulty("html"):
             return Reply(200, b"<html><body>Please wait while the controller starts.</body></html>")
+        if self.faulty("throttles"):
+            self._throttle()
         if headers.get("odata-version", "4.0") != "4.0":
             raise RedfishError(412, "HeaderInvalid", "The header OData-Version is not valid.")
         if method == "POST" and path in (SESSIONS, f"{SESSIONS}/Members"):
@@ -160,6 +166,14 @@ class Service:
             reply = writes[method, path](_parse(headers, raw_body)) or Reply(204)
         reply.headers["Allow"] = ", ".join(allowed)
         return reply
+
+    def _throttle(self) -> None:
+        self._answered += 1
+        if self._answered % 5 == 0 or time.monotonic() < self._rests_until:
+            self._rests_until = time.monotonic() + RETRY_AFTER
+            error = RedfishError(429, "ServiceTemporarilyUnavailable", "The service is temporarily unavailable.")
+            error.reply.headers["Retry-After"] = str(RETRY_AFTER)
+            raise error
 
     def _read(self, documents: dict[str, Json], path: str, query: str) -> Reply:
         document = documents[path]

@@ -1,6 +1,7 @@
 """A BMC's task service."""
 
 import json
+import time
 from datetime import UTC, datetime
 
 from lab.redfish.service import ROOT, HangUpError, Json, RedfishError, Reply, Service, collection, link, resource
@@ -18,6 +19,7 @@ class Tasks:
         self._service = service
         self._count = 0
         self.listed: dict[str, Json] = {}
+        self._begun = 0.0
 
     def refuse_if_busy(self) -> None:
         if any(task["TaskState"] == "Running" for task in self.listed.values()):
@@ -27,6 +29,7 @@ class Tasks:
         """With `target`, the task keeps its request, as OpenBMC's do."""
         path = f"{TASKS}/{self._count}"
         self._count += 1
+        self._begun = time.monotonic()
         self.listed |= resource(
             path, "Task.v1_4_3", TaskState="Running", TaskStatus="OK", Messages=[], StartTime=_now()
         )
@@ -55,9 +58,13 @@ class Tasks:
             self._service.restart_bmc()
         return not failed
 
+    def _percent(self) -> int:
+        share = (time.monotonic() - self._begun) / (self._service.world.delays.transfer or 1)
+        return min(int(share * 10), 9) * 10
+
     def documents(self) -> dict[str, Json]:
         return {
             **resource(TASK_SERVICE, "TaskService.v1_1_4", DateTime=_now(), Tasks=link(TASKS)),
             **collection(TASKS, "Task", self.listed),
-            **{path: dict(task) for path, task in self.listed.items()},
+            **{path: {"PercentComplete": self._percent(), **task} for path, task in self.listed.items()},
         }

@@ -33,7 +33,7 @@ class World:
         self.journal: list[dict[str, Any]] = []
         self._faults: set[tuple[str, str]] = set()
         self._log = log
-        self._started = time.monotonic()
+        self.started = time.monotonic()
 
     def set_fault(self, part: str, fault: str, active: bool = True) -> None:
         if fault not in FAULTS:
@@ -47,7 +47,7 @@ class World:
 
     def record(self, part: str, **what: Any) -> None:
         with self.lock:
-            entry = {"time": round(time.monotonic() - self._started, 2), "part": part, **what}
+            entry = {"time": round(time.monotonic() - self.started, 2), "part": part, **what}
             self.journal.append(entry)
             if self._log:
                 with self._log.open("a") as log:
