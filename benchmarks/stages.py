@@ -28,7 +28,9 @@ def main(servers: int = SERVERS, stage: int = STAGE) -> None:
         together = fleet.provision(BOOT_TIMEOUT)
         untroubled = last_finish(together, fleet.machines[2:])
         assert together.status == 0, together.output[-3000:]
-    print(f"1 server: {alone.seconds:.0f} s; {servers}: {together.seconds:.0f} s, {together.cpu / servers:.2f} CPU s each")
+    print(
+        f"1 server: {alone.seconds:.0f} s; {servers}: {together.seconds:.0f} s, {together.cpu / servers:.2f} CPU s each"
+    )
     print(f"{together.seconds / alone.seconds:.2f} times one server's time; the target is at most 1.25")
 
     with simulated_fleet(servers, cards=1, delays=delays) as fleet:
@@ -38,7 +40,9 @@ def main(servers: int = SERVERS, stage: int = STAGE) -> None:
         run = fleet.provision(BOOT_TIMEOUT)
         assert (run.recap(dead.server.name)["failed"], dead.server.progress) == (1, "SetupEntered")
         troubled = last_finish(run, others)
-        print(f"with a slow card and a dead one: its server {last_finish(run, [slow]):.0f} s, the rest {troubled:.0f} s")
+        print(
+            f"with a slow card and a dead one: its server {last_finish(run, [slow]):.0f} s, the rest {troubled:.0f} s"
+        )
     print(f"{troubled / untroubled:.2f} times their {untroubled:.0f} s without; the target is 1, to within a poll")
 
 

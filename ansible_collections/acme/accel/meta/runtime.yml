@@ -1,7 +1,7 @@
 ---
 requires_ansible: ">=2.19.0"
 action_groups:
-  bmc: [bmc_firmware, bmc_info, bmc_server, nested_device]
+  bmc: [bmc_firmware, bmc_info, bmc_server, nested_device, server_cards]
   cloud:
     - accelerator_flavor
     - accelerator_quota

@@ -11,13 +11,13 @@ version_added: 0.5.0
 author: acme.accel maintainers
 options:
   _input:
-    description: The results of M(acme.accel.nested_device), looped over the cards' names.
+    description: Results of M(acme.accel.server_cards), of which the last that has cards counts.
     type: list
     required: true
 """
 
 EXAMPLES = r"""
-cards: "{{ provision_plan.results | acme.accel.card_results }}"
+cards: "{{ [provision_brought_up, provision_checked] | acme.accel.card_results }}"
 """
 
 RETURN = r"""
@@ -26,12 +26,9 @@ _value:
   type: list
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable
 
-
-def card_results(results: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    return [{"name": each["item"], **{key: each[key] for key in ("serial", "version", "mode")}} for each in results]
+from ..plugin_utils.outcomes import card_results
 
 
 class FilterModule:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule, env_fallback, missing_required_lib
+from ansible.module_utils.errors import AnsibleFallbackNotFound
 
 from .errors import AccelError, about
 from .masking import masked, secrets_in
@@ -31,13 +34,15 @@ CHANGE_OPTIONS: Options = {
     "boot_timeout": {"type": "int", "default": 900},
     "install_timeout": {"type": "int", "default": 3600},
 }
-INSTALL_OPTIONS: Options = {
-    **CHANGE_OPTIONS,
+IMAGE_OPTIONS: Options = {
     "image": {"type": "str"},
     "ready": {
         "type": "dict",
         "options": {"host": {"type": "str", "required": True}, "port": {"type": "int", "default": 22}},
     },
+}
+INSTALL_OPTIONS: Options = {
+    **CHANGE_OPTIONS,
     "erase": {"type": "list", "elements": "str", "default": []},
     "reinstall": {"type": "list", "elements": "str", "default": []},
 }
@@ -79,6 +84,28 @@ def missing_library(error: ModuleNotFoundError) -> str:
     return str(missing_required_lib(_DISTRIBUTIONS.get(str(error.name), error.name)))
 
 
+def first_set(*names: str) -> str:
+    """Like `env_fallback`, for AWX, which sets the variable of a field that is left empty."""
+    for name in names:
+        if os.environ.get(name):
+            return os.environ[name]
+    raise AnsibleFallbackNotFound
+
+
+def timed(execute: Execute) -> Execute:
+    """Adds `elapsed` to its result, or to its failure."""
+
+    def execute_and_time(options: Options, check_mode: bool) -> Result:
+        begun = time.monotonic()
+        try:
+            return {**execute(options, check_mode), "elapsed": round(time.monotonic() - begun)}
+        except AccelError as error:
+            error.details["elapsed"] = round(time.monotonic() - begun)
+            raise
+
+    return execute_and_time
+
+
 def _attempt(execute: Execute, options: Options, check_mode: bool) -> Result:
     try:
         with about(options.get("server") or options.get("hypervisor")):
@@ -96,7 +123,7 @@ def _attempt(execute: Execute, options: Options, check_mode: bool) -> Result:
 def outcome(execute: Execute, options: Options, check_mode: bool, diff: bool) -> Result:
     """A task's result, whether it runs as a module or in the controller's worker."""
     result = _attempt(execute, options, check_mode)
-    if not (diff and result.get("changed")):
+    if not (diff and result.get("changed") and not result.get("failed")):
         result.pop("diff", None)
     return dict(masked(result, secrets_in(options)))
 

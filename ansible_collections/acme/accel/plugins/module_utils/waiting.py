@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import time
 from collections.abc import Callable
 
@@ -9,7 +10,12 @@ FIRST_PAUSE = 0.2
 LONGEST_PAUSE = 10.0
 
 
-def wait_for(condition: Callable[[], object], timeout: float) -> bool:
+def jittered(pause: float) -> float:
+    """Or servers that began together would be polled together for ever. Never longer, so a limit stays one."""
+    return pause * random.uniform(0.7, 1)
+
+
+def wait_for(condition: Callable[[], object], timeout: float, longest_pause: float = LONGEST_PAUSE) -> bool:
     """Whether the condition came true in time. It is tried at least once."""
     deadline = time.monotonic() + timeout
     pause = FIRST_PAUSE
@@ -17,6 +23,6 @@ def wait_for(condition: Callable[[], object], timeout: float) -> bool:
         remaining = deadline - time.monotonic()
         if remaining <= 0:
             return False
-        time.sleep(min(pause, remaining))
-        pause = min(pause * 1.2, LONGEST_PAUSE)
+        time.sleep(min(jittered(pause), remaining))
+        pause = min(pause * 1.3, longest_pause)
     return True

@@ -19,6 +19,8 @@ extends_documentation_fragment:
   - acme.accel.bmc
   - acme.accel.change
   - acme.accel.install
+  - acme.accel.install.image
+  - acme.accel.install.cap
   - acme.accel.attributes.writes
 options:
   state:
@@ -71,15 +73,21 @@ installed:
   description: Whether this call saw an install to its end.
   returned: success
   type: bool
+elapsed:
+  description: The seconds that it took.
+  returned: always
+  type: int
+  version_added: 0.6.0
 consent:
   description: The values of O(interrupt) and O(erase) that would allow the change.
   returned: when consent is missing
   type: dict
 """
 
-from ..module_utils.ansible_module import BMC_OPTIONS, INSTALL_OPTIONS, Options, Result, run
+from ..module_utils.ansible_module import BMC_OPTIONS, IMAGE_OPTIONS, INSTALL_OPTIONS, Options, Result, run, timed
 from ..module_utils.bmc.addresses import Probe, image_url
 from ..module_utils.bmc.server import Server, WantedServer
+from ..module_utils.bmc.slots import Slots
 from ..module_utils.bmc.system import System
 from ..module_utils.bmc.systems import find_server
 from ..module_utils.consent import Consent
@@ -89,10 +97,13 @@ _STATES = {"powered": Server.powered, "setup": Server.setup, "running": Server.r
 ARGUMENT_SPEC = {
     **BMC_OPTIONS,
     **INSTALL_OPTIONS,
+    **IMAGE_OPTIONS,
+    "max_installs": {"type": "int"},
     "state": {"type": "str", "default": "running", "choices": list(_STATES)},
 }
 
 
+@timed
 def execute(options: Options, check_mode: bool) -> Result:
     from ..module_utils.bmc.session import Session
 
@@ -100,9 +111,10 @@ def execute(options: Options, check_mode: bool) -> Result:
     wanted = WantedServer(
         image=image_url(options["image"]),
         probe=Probe.from_option(options["ready"]),
+        slots=Slots(options["max_installs"]),
         **{key: options[key] for key in ("held", "boot_timeout", "install_timeout")},
     )
-    with Session(options) as session:
+    with wanted.slots, Session(options) as session:
         system = System(session, find_server(session), wanted.boot_timeout)
         return _STATES[options["state"]](Server(system, wanted, consent, check_mode))
 

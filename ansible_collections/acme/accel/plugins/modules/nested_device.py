@@ -19,6 +19,7 @@ extends_documentation_fragment:
   - acme.accel.bmc
   - acme.accel.change
   - acme.accel.install
+  - acme.accel.install.image
   - acme.accel.attributes.writes
 options:
   name:
@@ -116,7 +117,7 @@ consent:
   type: dict
 """
 
-from ..module_utils.ansible_module import BMC_OPTIONS, INSTALL_OPTIONS, Options, Result, run
+from ..module_utils.ansible_module import BMC_OPTIONS, IMAGE_OPTIONS, INSTALL_OPTIONS, Options, Result, run
 from ..module_utils.bmc.addresses import Probe, image_url
 from ..module_utils.bmc.card import Card
 from ..module_utils.bmc.card_plan import WantedCard
@@ -129,6 +130,7 @@ from ..module_utils.values import optional_text
 ARGUMENT_SPEC = {
     **BMC_OPTIONS,
     **INSTALL_OPTIONS,
+    **IMAGE_OPTIONS,
     "name": {"type": "str", "required": True},
     "version": {"type": "raw"},
     "mode": {"type": "str", "choices": list(MODES)},

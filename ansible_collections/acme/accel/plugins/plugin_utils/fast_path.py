@@ -24,7 +24,7 @@ from ..module_utils.ansible_module import Options, Result, outcome
 from ..module_utils.masking import masked, secrets_in
 from .console import show
 
-BMC_LIBRARIES = ("..module_utils.bmc.session", "dateutil.parser")
+BMC_LIBRARIES = (".bmc_libraries",)
 CLOUD_LIBRARIES = ("keystoneauth1.adapter", "keystoneauth1.loading", "openstack.config")
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 

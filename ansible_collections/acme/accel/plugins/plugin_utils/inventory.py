@@ -12,6 +12,7 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS
 from ..module_utils import consent, tenancy
 from ..module_utils.ansible_module import BMC_OPTIONS, CLUSTER_OPTIONS
 from ..module_utils.bmc.addresses import BmcAddress, image_url
+from ..module_utils.bmc.card_order import waves
 from ..module_utils.bmc.families.base import MODES
 from ..module_utils.cloud.placement import name_in_trait
 from ..module_utils.declarations import is_left_to_vendor, placement_names, resource_class, scrub_settings, sharing
@@ -20,7 +21,7 @@ from ..module_utils.pci.matching import Match
 from ..module_utils.scrub.lifecycle import CYBORG
 from ..module_utils.scrub.operations import STATES
 from ..module_utils.values import absolute_path, mapping, one_of, optional_text, text, whole_number, words
-from .card_order import waves
+from .batches import batches
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _RESERVED_TARGETS = ("os", "drives")
@@ -130,7 +131,7 @@ def _named_list(check: Callable[[object], None]) -> Callable[[object], None]:
 
 def _cards(value: Any) -> None:
     _named_list(_card)(value)
-    waves(value)
+    waves({card["name"]: words(card.get("after"), "after") for card in value})
     # Two entries for one card would flash it twice, and leave the other unchecked.
     places = [
         (BmcAddress.parse(card["bmc"]["address"]) if card.get("bmc") else None, card.get("serial")) for card in value
@@ -188,6 +189,8 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_firmware_version": lambda value: words(value, "it"),
     "accel_boot_timeout": lambda value: whole_number(value, "it"),
     "accel_install_timeout": lambda value: whole_number(value, "it"),
+    "accel_max_installs": lambda value: whole_number(value, "it"),
+    "accel_serial": batches,
     "accel_ironic_cloud": _cloud,
     "accel_ironic_node": lambda value: text(value, "it"),
     "accel_ironic_children": lambda value: _boolean(value, "it"),

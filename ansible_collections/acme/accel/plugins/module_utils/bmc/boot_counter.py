@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
+from ..waiting import jittered
 from .system import Stage, System
 
 # A self-test is sure to be seen only if it spans several looks.
@@ -38,5 +39,5 @@ class BootCounter:
             if not state.reports_progress or (testing and self._looks_by_boot[-1] >= LOOKS_PER_BOOT):
                 pause = min(pause * 1.1, LONGEST_PAUSE)
             was_testing = testing
-            time.sleep(pause if self._looks_by_boot or not state.reports_progress else 4 * SHORTEST_PAUSE)
+            time.sleep(jittered(pause if self._looks_by_boot or not state.reports_progress else 4 * SHORTEST_PAUSE))
         return True

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from .. import progress
 from ..consent import REINSTALL, Consent
 from ..errors import AccelError
 from .card_plan import Step, WantedCard, decide, has_mode, has_software
@@ -19,7 +21,7 @@ from .watch import Watch
 if TYPE_CHECKING:
     from .session import Session
 
-_WRITING = (Step.MODE, Step.INSTALL, Step.RESUME)
+WRITING = (Step.MODE, Step.INSTALL, Step.RESUME)
 
 
 class Card:
@@ -28,7 +30,8 @@ class Card:
         self._wanted = wanted
         self._consent = consent
         self._task = wanted.task
-        self._seen_down = False
+        self._seen_down = self._has_reported = False
+        self._beside: Sequence[Card] = ()
         self._watch = Watch(self._read)
 
     @cached_property
@@ -42,9 +45,43 @@ class Card:
         return family
 
     def _read(self) -> CardState:
-        state = self._family.read(self._task)
+        for other in self._beside:
+            other._glance()
+        return self._look()
+
+    def _look(self) -> CardState:
+        try:
+            state = self._family.read(self._task)
+        except UnreachableError:
+            self._report("waiting for its BMC")
+            raise
         self._seen_down |= not state.booted
+        if state.transfer:
+            self._report(state.transfer)
+        elif state.installing and not (state.booted and has_software(state, self._wanted)):
+            self._report("installing" + ("" if state.booted else f" ({state.progress})"))
+        elif not state.booted:
+            self._report(f"booting ({state.progress})")
+        elif self._has_reported:
+            self._report(f"running {state.version or 'with no version to report'}")
         return state
+
+    def _glance(self) -> None:
+        """Only to show its progress. Whatever is wrong is found when its turn comes."""
+        with suppress(AccelError):
+            self._look()
+
+    def _report(self, stage: str) -> None:
+        self._has_reported = True
+        progress.report(self._consent.target, stage)
+
+    def finish(self, beside: Sequence[Card], check_mode: bool) -> dict[str, Any]:
+        """See what `ensure` began to its end, with an eye on the cards that install meanwhile."""
+        self._wanted, self._beside = replace(self._wanted, start=False), beside
+        try:
+            return self.ensure(wait=True, check_mode=check_mode)
+        finally:
+            self._beside = ()
 
     def ensure(self, wait: bool, check_mode: bool) -> dict[str, Any]:
         wanted = self._wanted
@@ -54,7 +91,7 @@ class Card:
             wanted.boot_timeout,
         )
         step = decide(before, wanted.probe.answers() if wanted.probe else before.booted, wanted, self._consent)
-        if step in _WRITING:
+        if step in WRITING:
             self._check_safe_to_write(step, before)
             if not check_mode:
                 state = self._write(step, wait)
@@ -62,12 +99,12 @@ class Card:
             patience = wanted.install_timeout if step is not Step.KEEP else wanted.boot_timeout if before.booted else 0
             state = self._await_ready(state, patience, check_mode)
 
-        ready = self._obstacle(state) is None and (step not in _WRITING or (wait and not check_mode))
+        ready = self._obstacle(state) is None and (step not in WRITING or (wait and not check_mode))
         tidy = ready and state.leftovers
         if tidy and not check_mode:
             self._family.tidy()
         return {
-            "changed": step in _WRITING or tidy,
+            "changed": step in WRITING or tidy,
             "step": step.value,
             "ready": ready and not (tidy and check_mode),
             "staged": state.staged and not ready,
@@ -84,7 +121,7 @@ class Card:
     def _diff(self, step: Step, before: CardState) -> dict[str, Any]:
         if step is Step.MODE:
             return {"before": {"mode": before.mode}, "after": {"mode": self._wanted.mode}}
-        if step in _WRITING:
+        if step in WRITING:
             return {
                 "before": {"version": before.version},
                 "after": {"version": self._wanted.version or self._wanted.image},

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .. import progress
 from ..consent import INTERRUPT, Consent
 from ..errors import AccelError
 from .documents import Document, UnreachableError, action, array, canonical, dig, link, links, string
 from .system import Stage, read_state
-from .tasks import INSTALL_WINDOW, Task, find_task, start_task, update_tasks
+from .tasks import INSTALL_WINDOW, Task, find_task, start_task, transfer_stage, update_tasks
 from .watch import Watch
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ class Firmware:
 
     def _read(self) -> Reading:
         tasks = update_tasks(self._session)
+        if transfer := transfer_stage(tasks):
+            progress.report(self._wanted.component, transfer)
         inventory = self._session.members(self._service, "FirmwareInventory")
         if not inventory and self._watch.was_away:
             raise UnreachableError("the BMC has not listed its firmware since it restarted", "Run again.")

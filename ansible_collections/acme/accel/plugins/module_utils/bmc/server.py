@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from .. import progress
 from ..consent import ERASE, INTERRUPT, REINSTALL, Consent
 from ..errors import AccelError
 from ..waiting import wait_for
 from .addresses import Probe
 from .boot_counter import BootCounter
+from .slots import Slots
 from .system import Stage, System, SystemState
 
 SHUTDOWN_TIMEOUT = 300
+_SUBJECT = "server"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class WantedServer:
     """This run has put the server in setup. It matters only where the BMC cannot say so."""
     boot_timeout: int
     install_timeout: int
+    slots: Slots
 
 
 class Step(Enum):
@@ -53,9 +57,15 @@ class Server:
         self._consent = consent
         self._check_mode = check_mode
         self._installed = False
+        self._look()
+
+    def _look(self) -> None:
+        state = self._system.state()
         # In its self-test a server may be on its way to setup or to production. Only time tells which.
-        wait_for(lambda: system.state().stage is not Stage.SELF_TEST, wanted.boot_timeout)
-        state = system.state()
+        if state.stage is Stage.SELF_TEST:
+            progress.report(_SUBJECT, "in its self-test")
+            wait_for(lambda: self._system.state().stage is not Stage.SELF_TEST, self._wanted.boot_timeout)
+            state = self._system.state()
         self._stage = Stage.SETUP if self._is_held(state) else state.stage
         self._idle = self._stage in (Stage.OFF, Stage.SETUP)
 
@@ -96,9 +106,14 @@ class Server:
         image, probe = self._wanted.image, self._wanted.probe
         if probe is None:
             raise AccelError("nothing would show that its OS is up", "Give `ready`, with the host's SSH address.")
+        reinstall = bool(image) and self._consent.allows(REINSTALL)
+        if reinstall and not self._check_mode:
+            # Before it is stopped. Its turn may be long in coming, and it may have been started meanwhile.
+            self._wanted.slots.take(1, _SUBJECT)
+            self._look()
         inserted = self._system.drive.holds(image)
-        step = decide(self._idle, probe.answers(), inserted, bool(image) and self._consent.allows(REINSTALL))
-        if step is Step.AWAIT and wait_for(probe.answers, self._wanted.boot_timeout):
+        step = decide(self._idle, probe.answers(), inserted, reinstall)
+        if step is Step.AWAIT and self._await_os(probe):
             step = Step.KEEP
         if step is Step.AWAIT and not self._consent.allows(INTERRUPT):
             self._give_up(probe)
@@ -113,13 +128,19 @@ class Server:
         elif step is Step.TIDY:
             self._system.put_installer_away()
         elif step is Step.JOIN:
+            self._wanted.slots.take(1, _SUBJECT)
             self._finish_install(probe)
         else:
             self._boot_from_disk(probe, inserted)
         done = (Step.INSTALL if self._installed else step).value
         return {**self._result(True, Stage.OS, step=done), "step": done, "answers": True}
 
+    def _await_os(self, probe: Probe) -> bool:
+        progress.report(_SUBJECT, f"waiting up to {self._wanted.boot_timeout} s for {probe}")
+        return wait_for(probe.answers, self._wanted.boot_timeout)
+
     def _power_off(self, gently: bool) -> None:
+        progress.report(_SUBJECT, "shutting down")
         for kind in ("GracefulShutdown", "ForceOff") if gently else ("ForceOff",):
             self._system.reset(kind)
             timeout = min(self._wanted.boot_timeout, SHUTDOWN_TIMEOUT)
@@ -139,6 +160,7 @@ class Server:
                 return state.stage is Stage.SETUP or (state.stage is Stage.OS and state.override is None)
             return state.stage is not Stage.OFF and state.override is None
 
+        progress.report(_SUBJECT, "starting into firmware setup")
         self._start("BiosSetup")
         wait_for(has_arrived, self._wanted.boot_timeout)
         state = self._system.state()
@@ -156,12 +178,15 @@ class Server:
         if installer_inserted:
             self._system.drive.eject()
         self._start(None)
-        if wait_for(probe.answers, self._wanted.boot_timeout):
+        if self._await_os(probe):
             return
         if not (self._wanted.image and self._consent.allows(ERASE)):
             self._give_up(probe)
         probe.require_resolvable()
-        self._install(probe)
+        self._wanted.slots.take(1, _SUBJECT)
+        # It may have come up while it waited for its turn.
+        if not probe.answers():
+            self._install(probe)
 
     def _give_up(self, probe: Probe) -> None:
         cause = f"it is on, but {probe} did not answer in {self._wanted.boot_timeout} s"
@@ -196,6 +221,7 @@ class Server:
         self._finish_install(probe, boots)
 
     def _finish_install(self, probe: Probe, boots: BootCounter | None = None) -> None:
+        progress.report(_SUBJECT, f"installing, until {probe} answers")
         answered = (boots.wait_for if boots else wait_for)(probe.answers, self._wanted.install_timeout)
         self._system.put_installer_away()
         if not answered:

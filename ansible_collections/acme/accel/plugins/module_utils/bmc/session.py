@@ -52,6 +52,8 @@ class Session:
         )
         for scheme in ("https://", "http://"):
             self._connector._session.mount(scheme, OneOrigin(self.address.origin, options["timeout"]))
+        # sushy's default is to close each connection.
+        self._connector._session.headers["Connection"] = "keep-alive"
         self._service: Any = None
         self._logged_in = False
         self._expands = True
@@ -98,9 +100,6 @@ class Session:
             if error.status != 404 and not optional:
                 raise
             return None
-
-    def member_paths(self, collection: str | None) -> list[str]:
-        return list(paging.walk(collection, self.find))
 
     def members(self, document: Document | None, *keys: str, optional: bool = False) -> list[Document]:
         """The resources behind a property that is either a link to a collection or a list of links."""
@@ -215,7 +214,7 @@ class Session:
         except exceptions.HTTPError as error:
             request = "the login" if logging_in else f"{method} {path}"
             cause_text = f"{bmc} answered {request} with HTTP {error.status_code}: {error.detail or 'no reason'}"
-            if error.status_code in (502, 503, 504):
+            if error.status_code in (429, 502, 503, 504):
                 raise UnreachableError(cause_text, "Wait until it is ready, and run again.") from error
             raise RefusedError(error.status_code, cause_text, "See the BMC's log, and run again.") from error
         except (exceptions.SushyError, ValueError, AttributeError, RecursionError) as error:

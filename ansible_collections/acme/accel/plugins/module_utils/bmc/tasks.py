@@ -28,6 +28,7 @@ class Task:
     """Seconds since it ended, by the BMC's own clock."""
     request: str | None
     """The body that started it, where the BMC keeps that."""
+    percent: int | None
 
 
 def _age(end: str | None, now: str | None) -> float | None:
@@ -43,13 +44,14 @@ def read_task(document: Document, now: str | None = None) -> Task:
     state = string(document, "TaskState")
     failed = state in _ENDED and (state != "Completed" or string(document, "TaskStatus") == "Critical")
     messages = " ".join(filter(None, (string(message, "Message") for message in array(document, "Messages"))))
-    request = string(document, "Payload", "JsonBody")
+    request, percent = string(document, "Payload", "JsonBody"), document.get("PercentComplete")
     return Task(
         path=str(link(document)),
         running=state not in _ENDED,
         failure=(messages or state) if failed else None,
         age=_age(string(document, "EndTime"), now),
         request=None if request == "null" else request,
+        percent=percent if isinstance(percent, int) else None,
     )
 
 
@@ -69,6 +71,14 @@ def start_task(session: Session, send: Callable[[], Response]) -> str | None:
         body = None
     # Location is a monitor, which may vanish with the task's end. The task itself says more.
     return (string(body, "TaskState") and link(body)) or urlsplit(response.headers.get("Location", "")).path or None
+
+
+def transfer_stage(tasks: list[Task]) -> str | None:
+    """For a person who waits. None where no task runs."""
+    running = next((task for task in tasks if task.running), None)
+    if running is None:
+        return None
+    return "receiving the image" + ("" if running.percent is None else f", {running.percent}%")
 
 
 def find_task(tasks: list[Task], path: str | None) -> Task | None:

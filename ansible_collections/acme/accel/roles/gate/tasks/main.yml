@@ -2,5 +2,4 @@
 - name: Bring up the cards
   ansible.builtin.import_role:
     name: acme.accel.provision
-  vars:
-    provision_for_hook: true
+    tasks_from: for_hook.yml

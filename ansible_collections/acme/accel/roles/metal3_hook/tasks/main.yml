@@ -51,7 +51,7 @@
           acme.accel.metal3_gate:
             state: released
             results: "{{ provision_cards }}"
-            devices: "{{ provision_fitted.devices | default([]) }}"
+            devices: "{{ provision_brought_up.devices | default([]) }}"
           when: not ansible_check_mode
       rescue:
         - name: Keep it paused, with the reason

@@ -24,6 +24,14 @@ argument_specs:
       accel_install_timeout:
         description: Seconds that an install may take.
         type: raw
+      accel_max_installs:
+        description: How many cards and operating systems may install at once.
+        type: raw
+        version_added: 0.6.0
+      accel_serial:
+        description: The sizes of the batches in which the playbook C(provision) takes the servers, such as V(1,10,25%).
+        type: raw
+        version_added: 0.6.0
       accel_bmc_defaults:
         description: Values for the keys that O(accel_bmc) leaves out.
         type: dict

@@ -4,5 +4,3 @@ galaxy_info:
   description: Bring up a server's cards over Redfish, and then its operating system
   license: GPL-3.0-or-later
   min_ansible_version: "2.19"
-dependencies:
-  - role: acme.accel.inventory

@@ -25,7 +25,8 @@ class CardState:
     versioned: bool = False
     """It can report a version at all."""
     mode: str | None = None
-    transferring: bool = False
+    transfer: str | None = None
+    """How far the image has got, while it is on its way."""
     staged: bool = False
     """The image is on its way or has arrived, and the card is yet to be restarted into it."""
     installing: bool = False
@@ -34,6 +35,10 @@ class CardState:
     """The installer is still inserted."""
     failure: str | None = None
     """Why the task that was asked about failed."""
+
+    @property
+    def transferring(self) -> bool:
+        return self.transfer is not None
 
 
 class Family(ABC):

@@ -8,9 +8,9 @@ from functools import cached_property
 from ...errors import AccelError
 from ...waiting import wait_for
 from ..addresses import image_url
-from ..documents import Document, action, dig, link, links, string
+from ..documents import Document, action, canonical, dig, link, links, string
 from ..system import System
-from ..tasks import INSTALL_WINDOW, Task, find_task, start_task, update_tasks
+from ..tasks import INSTALL_WINDOW, Task, find_task, start_task, transfer_stage, update_tasks
 from .base import DPU_MODE, NIC_MODE, CardState, Family, is_healthy
 
 # The BMC samples the card every 30 s, so for a while it may still show the old OS as running.
@@ -34,11 +34,9 @@ class BlueField(Family):
     def _update_service(self) -> Document:
         return self.session.find(link(self.session.root, "UpdateService")) or {}
 
-    @cached_property
+    @property
     def _os_inventory(self) -> str:
-        inventory = link(self._update_service, "FirmwareInventory")
-        listed = (path for path in self.session.member_paths(inventory) if path.rstrip("/").endswith("/DPU_OS"))
-        return next(listed, f"{inventory}/DPU_OS")
+        return f"{canonical(str(link(self._update_service, 'FirmwareInventory')))}/DPU_OS"
 
     def _nvidia(self) -> Document | None:
         return self.session.find(link(self.system, "Oem", "Nvidia"))
@@ -50,7 +48,11 @@ class BlueField(Family):
     @cached_property
     def _mode(self) -> str | None:
         """Read once: only a power cycle changes it."""
-        name = string(self._nvidia(), "Mode") or string(self._bios(), "Attributes", "NicMode")
+        places = [lambda: string(self._nvidia(), "Mode"), lambda: string(self._bios(), "Attributes", "NicMode")]
+        # A BlueField-2 has it in the second.
+        if "bluefield-2" in (string(self.system, "Model") or "").lower():
+            places.reverse()
+        name = places[0]() or places[1]()
         return next((mode for mode, known in _MODE_NAMES.items() if known == name), None)
 
     def _progress(self) -> str | None:
@@ -72,7 +74,7 @@ class BlueField(Family):
             version=version,
             versioned=self._mode != NIC_MODE or bool(version),
             mode=self._mode,
-            transferring=any(each.running for each in tasks),
+            transfer=transfer_stage(tasks),
             installing=progress == "FirmwareUpdateInProgress"
             or (bool(task) and not ours and self._has_just_lost_task())
             or any(self._may_be_installing(each, booted) for each in tasks),

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...errors import AccelError
 from ..documents import Document, UnreachableError, action, string
-from ..tasks import find_task, start_task, update_tasks
+from ..tasks import find_task, start_task, transfer_stage, update_tasks
 from .base import CardState
 from .standard import StandardDpu
 
@@ -23,9 +23,9 @@ class IntelIpu(StandardDpu):
         tasks = update_tasks(self.session)
         ours = find_task(tasks, task)
         state = super().read(task)
-        downloading = any(each.running for each in tasks)
-        staged = state.staged or (downloading and state.leftovers)
-        return replace(state, transferring=downloading, staged=staged, failure=ours.failure if ours else None)
+        transfer = transfer_stage(tasks)
+        staged = state.staged or (bool(transfer) and state.leftovers)
+        return replace(state, transfer=transfer, staged=staged, failure=ours.failure if ours else None)
 
     def insert(self, image: str) -> str | None:
         return start_task(self.session, lambda: self.controls.drive.start_insert(image, TransferMethod="Upload"))

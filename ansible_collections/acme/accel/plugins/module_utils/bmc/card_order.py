@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
-from ..module_utils.errors import AccelError
-from ..module_utils.values import words
+from ..errors import AccelError
 
 
-def waves(cards: Sequence[Mapping[str, Any]]) -> list[list[str]]:
+def waves(after: Mapping[str, Sequence[str]]) -> list[list[str]]:
     """The cards' names, in groups that install side by side. Each group waits for the one before."""
-    after = {card["name"]: words(card.get("after"), "after") for card in cards}
     for name, earlier in after.items():
         for unknown in sorted(set(earlier) - after.keys()):
             raise AccelError(f"{name} comes after {unknown}, which is not one of this server's cards", "Correct it.")

@@ -3,34 +3,34 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-name: card_waves
-short_description: Group a server's cards by the order in which they come up
+name: batches
+short_description: Give the sizes of a rollout's batches
 description:
   - For the collection's own roles. It may change in any release.
-version_added: 0.1.0
+version_added: 0.6.0
 author: acme.accel maintainers
 options:
   _input:
-    description: The value of C(accel_nested).
+    description: Each server's C(accel_serial).
     type: list
     required: true
 """
 
 EXAMPLES = r"""
-waves: "{{ accel_nested | acme.accel.card_waves }}"
+serial: "{{ ['1,10,25%', ''] | acme.accel.batches }}"
 """
 
 RETURN = r"""
 _value:
-  description: Lists of names. The cards of one list install side by side.
+  description: The sizes, as a play's C(serial) takes them.
   type: list
 """
 
 from collections.abc import Callable
 
-from ..plugin_utils.card_order import waves
+from ..plugin_utils.batches import agreed_batches
 
 
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., object]]:
-        return {"card_waves": waves}
+        return {"batches": agreed_batches}

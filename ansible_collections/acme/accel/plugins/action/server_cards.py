@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from ..modules import server_cards
+from ..plugin_utils.fast_path import BMC_LIBRARIES, FastPath
+
+
+class ActionModule(FastPath):
+    module, libraries = server_cards, BMC_LIBRARIES

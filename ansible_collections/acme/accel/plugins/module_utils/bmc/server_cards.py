@@ -1,0 +1,217 @@
+"""All the cards of one server: powers them, plans, holds the server in setup, and brings them up side by side."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from ..consent import INTERRUPT, Consent, flags
+from ..errors import AccelError, about
+from .card import WRITING, Card
+from .card_order import waves
+from .card_plan import Step, WantedCard
+from .discovery import discover
+from .server import Server, WantedServer
+from .system import Stage, System
+from .systems import find_server
+
+if TYPE_CHECKING:
+    from .session import Session
+
+Result = dict[str, Any]
+
+
+@dataclass
+class DeclaredCard:
+    name: str
+    session: Session
+    wanted: WantedCard
+    consent: Consent
+    after: list[str]
+    planned: Step | None = None
+    result: Result | None = None
+    error: AccelError | None = None
+    seconds: float = 0
+
+    @property
+    def ready(self) -> bool:
+        return bool(self.result and self.result["ready"] and not self.error)
+
+    def summary(self) -> Result:
+        seen = {key: (self.result or {}).get(key) for key in ("serial", "version", "mode")}
+        step = "failed" if self.error else self.planned and self.planned.value
+        return {"name": self.name, **seen, "step": step, "ready": self.ready, "elapsed": round(self.seconds)}
+
+
+def _as_one(errors: Sequence[AccelError]) -> AccelError:
+    """Each card's failure or, where only consent is missing, the one set of flags that gives it for all."""
+    if len(errors) == 1 and "consent" not in errors[0].details:
+        return errors[0]
+    failures = [error for error in errors if "consent" not in error.details]
+    if failures:
+        return AccelError(" ".join(map(str, failures)), "The server was not started.")
+    causes = " ".join(str(error).partition(", run again with ")[0] + ", give consent." for error in errors)
+    return AccelError(causes, f"Run again with {flags(error.details['consent'] for error in errors)}")
+
+
+class ServerCards:
+    def __init__(
+        self, session: Session, server: WantedServer, consent: Consent, cards: list[DeclaredCard], check_mode: bool
+    ) -> None:
+        self._session = session
+        self._server = server
+        self._consent = consent
+        self._cards = cards
+        self._check_mode = check_mode
+        self._held = server.held
+        self._devices: list[Result] = []
+        self._diffs: list[Result] = []
+        self._warnings: list[str] = []
+
+    def result(self) -> Result:
+        """What has happened so far, also after a failure."""
+        return {
+            "changed": bool(self._diffs),
+            "held": self._held,
+            "cards": [card.summary() for card in self._cards],
+            "devices": self._devices,
+            "diff": self._diffs,
+            "warnings": list(dict.fromkeys(self._warnings)),
+        }
+
+    def check(self) -> None:
+        """Begin nothing, and fail unless every card comes up as declared."""
+        self._finish(self._cards, {card.name: self._card(card) for card in self._cards})
+
+    def bring_up(self) -> None:
+        # In check mode a server that is off stays off, and its cards cannot be asked.
+        is_dark = bool(self._cards) and self._move_server(Server.powered) and self._check_mode
+        self._list_devices()
+        if is_dark:
+            return
+        self._plan()
+        self._warn_of_undeclared()
+        must_write = any(card.planned in WRITING for card in self._cards)
+        if self._check_mode:
+            if must_write:
+                self._move_server(Server.setup)
+            return
+        unready = [card for card in self._cards if not card.ready]
+        if unready:
+            # Before the server is stopped, so that it does not spend its wait out of service.
+            at_once = self._server.slots.take(len(unready), "cards")
+            if must_write:
+                self._move_server(Server.setup)
+            self._change_modes()
+            self._install(at_once)
+
+    @cached_property
+    def _system(self) -> System:
+        return System(self._session, find_server(self._session), self._server.boot_timeout)
+
+    def _move_server(self, move: Callable[[Server], Result]) -> bool:
+        result = move(Server(self._system, replace(self._server, held=self._held), self._consent, self._check_mode))
+        self._held |= result["stage"] == Stage.SETUP.value
+        self._note(self._consent.server, result)
+        return bool(result["changed"])
+
+    def _note(self, name: str, result: Result) -> None:
+        if result["changed"]:
+            self._diffs.append({**result["diff"], "before_header": name, "after_header": name})
+
+    def _list_devices(self) -> None:
+        try:
+            self._devices = discover(self._session)["devices"]
+        except AccelError as error:
+            # With no cards declared this is only for the warning, so a BMC that cannot list them fails no server.
+            if self._cards or error.details.get("denied"):
+                raise
+
+    @property
+    def _fitted(self) -> list[str | None]:
+        return [device["serial"] for device in self._devices if device["kind"] == "dpu"]
+
+    def _card(self, card: DeclaredCard, may_interrupt: bool = False) -> Card:
+        """Past the plan, a card changes only under a server that this run has found or put in setup."""
+        consent = card.consent if may_interrupt else replace(card.consent, given={**card.consent.given, INTERRUPT: []})
+        pairing = replace(card.wanted.pairing, fitted=self._fitted)
+        return Card(card.session, replace(card.wanted, held=self._held, pairing=pairing), consent)
+
+    def _attempt(self, card: DeclaredCard, work: Callable[[], Result], is_change: bool = True) -> None:
+        try:
+            with about(card.name):
+                card.result, card.error = work(), None
+        except AccelError as error:
+            card.error = error
+        else:
+            self._warnings += [f"{self._consent.server}: {warning}" for warning in card.result["warnings"]]
+            if is_change:
+                self._note(card.name, card.result)
+
+    def _fail_for(self, cards: Iterable[DeclaredCard]) -> None:
+        errors = [card.error for card in cards if card.error]
+        if errors:
+            raise _as_one(errors)
+
+    def _plan(self) -> None:
+        """Nothing is interrupted, and no card is written to, until every card's plan is sound and allowed."""
+        for card in self._cards:
+            plan = partial(self._card(card, may_interrupt=True).ensure, wait=False, check_mode=True)
+            self._attempt(card, plan, is_change=self._check_mode)
+            card.planned = card.result and Step(card.result["step"])
+            # A card that comes after another may be reachable only through that one.
+            if card.error and card.error.details.get("silent") and card.after:
+                card.error = None
+        self._fail_for(self._cards)
+
+    def _warn_of_undeclared(self) -> None:
+        # A card that its BMC lists without a serial number can only be counted.
+        if len(self._fitted) > len(self._cards):
+            declared = {card.result["serial"] for card in self._cards if card.result} - {None}
+            others = ", ".join(
+                serial or "one with no serial number" for serial in self._fitted if serial not in declared
+            )
+            self._warnings.append(
+                f"{self._consent.server} holds a card that is not declared, so nothing waits for it: {others}"
+            )
+
+    def _change_modes(self) -> None:
+        changing = [card for card in self._cards if card.planned is Step.MODE]
+        for card in changing:
+            self._attempt(card, partial(self._card(card).ensure, wait=False, check_mode=False))
+        self._fail_for(changing)
+        if changing:
+            self._move_server(Server.stopped)
+            self._move_server(Server.setup)
+
+    def _install(self, at_once: int) -> None:
+        by_name = {card.name: card for card in self._cards}
+        for names in waves({card.name: card.after for card in self._cards}):
+            wave = sorted((by_name[name] for name in names), key=lambda card: card.ready)
+            for first in range(0, len(wave), at_once):
+                self._install_side_by_side(wave[first : first + at_once])
+
+    def _install_side_by_side(self, cards: list[DeclaredCard]) -> None:
+        begun = time.monotonic()
+        workers = {card.name: self._card(card) for card in cards}
+        for card in cards:
+            self._attempt(card, partial(workers[card.name].ensure, wait=False, check_mode=False))
+            if card.result and not card.error and (card.result["changed"] or not card.planned):
+                card.planned = Step(card.result["step"]) if card.planned is not Step.MODE else card.planned
+        self._fail_for(cards)
+        # One that had to download its image first is now restarted into it.
+        for card in cards:
+            if card.result and card.result["staged"]:
+                self._attempt(card, partial(workers[card.name].ensure, wait=False, check_mode=False), is_change=False)
+        self._fail_for(cards)
+        self._finish(cards, workers, begun)
+
+    def _finish(self, cards: list[DeclaredCard], workers: dict[str, Card], begun: float | None = None) -> None:
+        for position, card in enumerate(cards, start=1):
+            beside = [workers[other.name] for other in cards[position:] if begun]
+            self._attempt(card, partial(workers[card.name].finish, beside, self._check_mode))
+            card.seconds = time.monotonic() - begun if begun else 0
+        self._fail_for(cards)

@@ -1,0 +1,11 @@
+"""What a conversation with a BMC would load at its first use, for the controller to load before it forks."""
+
+import encodings.idna  # noqa: F401
+import netrc  # noqa: F401
+
+import dateutil.parser  # noqa: F401
+
+from ..module_utils.bmc import session  # noqa: F401
+from ..module_utils.bmc.tls import context_for
+
+context_for(verify=True)
