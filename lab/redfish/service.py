@@ -140,8 +140,7 @@ class Service:
         path = path.rstrip("/")
         if self.faulty("html"):
             return Reply(200, b"<html><body>Please wait while the controller starts.</body></html>")
-        if self.faulty("throttles"):
-            self._throttle()
+        self._throttle()
         if headers.get("odata-version", "4.0") != "4.0":
             raise RedfishError(412, "HeaderInvalid", "The header OData-Version is not valid.")
         if method == "POST" and path in (SESSIONS, f"{SESSIONS}/Members"):
@@ -169,7 +168,7 @@ class Service:
 
     def _throttle(self) -> None:
         self._answered += 1
-        if self._answered % 5 == 0 or time.monotonic() < self._rests_until:
+        if self.faulty("throttles") and (self._answered % 5 == 0 or time.monotonic() < self._rests_until):
             self._rests_until = time.monotonic() + RETRY_AFTER
             error = RedfishError(429, "ServiceTemporarilyUnavailable", "The service is temporarily unavailable.")
             error.reply.headers["Retry-After"] = str(RETRY_AFTER)

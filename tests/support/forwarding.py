@@ -13,6 +13,7 @@ import yaml
 
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError, about
 from lab.playbooks import PROJECT
+from tests.support.programs import ACTION_GROUPS
 from tests.support.services import call
 
 ACTION = """
@@ -48,7 +49,6 @@ HARMLESS = (
     "include_tasks",
     "meta",
     "set_fact",
-    "set_stats",
     "wait_for_connection",
 )
 
@@ -80,7 +80,7 @@ def copy_collection(directory):
         path.write_text(yaml.safe_dump(tasks, sort_keys=False))
     (directory / "callbacks").mkdir()
     shutil.copy(PROJECT / "tests/support/file_modules.py", directory / "callbacks")
-    for name in (*FORWARDED, *(path.stem for path in collection.glob("plugins/modules/*.py"))):
+    for name in (*FORWARDED, *(name for group in ACTION_GROUPS.values() for name in group)):
         (collection / f"plugins/action/{name}.py").write_text(ACTION)
     return directory
 

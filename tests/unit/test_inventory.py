@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
+from ansible_collections.acme.accel.plugins.module_utils.bmc.card_order import waves
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.plugin_utils.card_order import waves
 from ansible_collections.acme.accel.plugins.plugin_utils.inventory import VARIABLES, find_problems
 from ansible_collections.acme.accel.plugins.plugin_utils.nova_config.ours import pci_settings
 from ansible_collections.acme.accel.plugins.plugin_utils.selection import select
@@ -74,8 +74,8 @@ def test_a_mistake_is_named(written, problem):
 
 
 def test_cards_are_ordered_to_any_depth():
-    chain = [{"name": f"c{n}", "after": [f"c{n - 1}"] if n else []} for n in range(2000)]
-    assert waves([*reversed(chain), {"name": "free"}]) == [["c0", "free"], *([card["name"]] for card in chain[1:])]
+    chain = {f"c{n}": [f"c{n - 1}"] if n else [] for n in reversed(range(2000))}
+    assert waves({**chain, "free": []}) == [["c0", "free"], *([f"c{n}"] for n in range(1, 2000))]
 
 
 def test_operators_may_have_variables_of_their_own():

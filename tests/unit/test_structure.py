@@ -17,7 +17,8 @@ from lab.playbooks import PROJECT
 
 COLLECTION = PROJECT / "ansible_collections/acme/accel"
 UTILS = COLLECTION / "plugins/module_utils"
-MODULES = sorted(path.stem for path in (COLLECTION / "plugins/modules").glob("*.py"))
+# The others are actions alone.
+MODULES = sorted(path.stem for path in (COLLECTION / "plugins/modules").glob("*.py") if "def main" in path.read_text())
 
 
 def plugin(name):

@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils.artifacts import artifact_key
+from ..plugin_utils.artifacts import as_stats
 from ..plugin_utils.console import show
 from ..plugin_utils.outcomes import Outcome, table
 
@@ -22,5 +22,4 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             for server in task_vars["ansible_play_hosts_all"]
         ]
         show(table(outcomes))
-        data = {artifact_key(outcome.server, "provision"): outcome.artifact() for outcome in outcomes}
-        return {"changed": False, "ansible_stats": {"data": data, "per_host": False, "aggregate": False}}
+        return as_stats("provision", [outcome.artifact() for outcome in outcomes])

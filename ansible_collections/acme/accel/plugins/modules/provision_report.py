@@ -21,10 +21,3 @@ EXAMPLES = r"""
   acme.accel.provision_report:
   run_once: true
 """
-
-RETURN = r"""
-ansible_stats:
-  description: The artifacts.
-  returned: always
-  type: dict
-"""

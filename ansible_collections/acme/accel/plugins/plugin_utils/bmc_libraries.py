@@ -1,7 +1,6 @@
 """What a conversation with a BMC would load at its first use, for the controller to load before it forks."""
 
 import encodings.idna  # noqa: F401
-import netrc  # noqa: F401
 
 import dateutil.parser  # noqa: F401
 

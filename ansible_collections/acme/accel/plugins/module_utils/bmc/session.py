@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import requests
 import sushy
 from requests import Response
 from requests.exceptions import ReadTimeout, RequestException, SSLError
@@ -41,7 +42,10 @@ class Session:
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.address = BmcAddress.parse(options["address"])
         self._username = options["username"]
-        self._verify = options["validate_certs"] and (options["ca_path"] or True)
+        verify = options["validate_certs"] and (options["ca_path"] or True)
+        # Once, because reading the environment for each request is a third of its cost.
+        outside = requests.Session().merge_environment_settings(self.address.origin, {}, None, verify, None)
+        self._verify = outside["verify"]
         self._auth = _Auth(options["username"], options["password"])
         self._connector = Connector(
             self.address.origin,
@@ -52,6 +56,7 @@ class Session:
         )
         for scheme in ("https://", "http://"):
             self._connector._session.mount(scheme, OneOrigin(self.address.origin, options["timeout"]))
+        self._connector._session.trust_env, self._connector._session.proxies = False, outside["proxies"]
         # sushy's default is to close each connection.
         self._connector._session.headers["Connection"] = "keep-alive"
         self._service: Any = None

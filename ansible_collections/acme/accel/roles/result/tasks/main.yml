@@ -1,7 +1,6 @@
 ---
 - name: Note the outcome
-  ansible.builtin.set_stats:
-    data: >-
-      {{ {inventory_hostname | acme.accel.artifact_key(result_of):
-            {'server': inventory_hostname, 'outcome': result_outcome} | combine(result_details | default({}))} }}
-    aggregate: false
+  acme.accel.note_outcome:
+    playbook: "{{ result_of }}"
+    outcome: "{{ result_outcome }}"
+    details: "{{ result_details | default({}) }}"
