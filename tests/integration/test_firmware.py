@@ -47,7 +47,9 @@ def test_a_large_image_is_uploaded_in_flat_memory(machine, tmp_path):
 
 def test_an_upload_may_take_longer_than_the_bmcs_timeout(machine, tmp_path, monkeypatch):
     (tmp_path / "update.pkg").write_bytes(b"CPLD-9.0.pkg")
-    an_hour_for_each_upload = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * sent(machine))
+    an_hour_for_each_upload = SimpleNamespace(
+        monotonic=lambda: time.monotonic() + 3600 * sent(machine), sleep=time.sleep
+    )
     monkeypatch.setattr(transport, "time", an_hour_for_each_upload)
     assert (update(machine, src=str(tmp_path / "update.pkg"))["version"], sent(machine)) == ("9.0", 1)
 

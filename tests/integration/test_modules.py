@@ -34,6 +34,7 @@ AD_HOC = {
         "server=gpu01 component=CPLD version=9.10 image=https://images.example.org/CPLD-9.10.pkg",
         {"changed": True, "version": "9.10"},
     ),
+    "server_cards": ("server=gpu01 max_installs=2 state=ready", {"changed": False, "cards": []}),
     "nested_device": ("server=gpu01 name=dpu0 ready=host=127.0.0.1,port={port}", {"changed": False, "ready": True}),
 }
 

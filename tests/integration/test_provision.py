@@ -1,4 +1,4 @@
-"""The provision playbook against the simulator."""
+"""The provision playbook against the simulator, in the worker and with ordinary modules."""
 
 import re
 import shlex
@@ -8,19 +8,22 @@ import pytest
 from lab.playbooks import start_playbook
 from lab.processes import wait_until
 from lab.redfish.bluefield import BUNDLE_VERSION, FACTORY_VERSION
-from tests.support.services import host_variables, in_production
+from tests.support.services import PATHS, host_variables, in_production
+
+pytestmark = pytest.mark.parametrize("path", PATHS)
 
 
 def host_starts(machine):
     return [entry["health"] for entry in machine.world.journal if "health" in entry]
 
 
-def test_cards_first_and_side_by_side_with_no_password_shown_at_any_verbosity(new_machine, playbook):
+def test_cards_first_and_side_by_side_with_no_password_shown_at_any_verbosity(new_machine, playbook, path):
     machine = new_machine(cards=["bluefield3"] * 2)
-    machine.world.delays.transfer = 12
+    machine.world.delays.transfer = 3
     variables = host_variables(machine)
     first = playbook("provision", "-vvvvvv", "--diff", "-e", "accel_erase=gpu*:os", gpu01=variables)
     assert first.status == 0, first.output
+    assert ("Using module file" in first.output) == (path == "as a module")
     events = machine.world.events()
     assert events.index(("dpu1", "update started")) < events.index(("dpu0", "installed"))
     assert max(events.index((card, "installed")) for card in ("dpu0", "dpu1")) < events.index(("gpu01", "reset"))
@@ -99,7 +102,7 @@ def test_a_run_that_is_killed_is_finished_by_the_next(new_machine, playbook, inv
     family, delay, event = STAGES[stage]
     machine = new_machine(cards=[family])
     machine.server.has_os = delay != "os_install"
-    setattr(machine.world.delays, delay, 3 if delay == "post" else 12)
+    setattr(machine.world.delays, delay, 3 if delay == "post" else 6)
     variables = host_variables(machine) | ({"accel_boot_timeout": 20} if delay == "post" else {})
     consent = ("-e", "accel_erase=gpu01:os,gpu01:dpu0")
     with start_playbook(tmp_path, inventory(gpu01=variables), "provision", *consent):

@@ -14,6 +14,12 @@ ACTION_GROUPS = yaml.safe_load((PROJECT / "ansible_collections/acme/accel/meta/r
 ]
 
 
+def another_python(directory):
+    """This Python under another name. It is not taken for the controller's own, so tasks run as ordinary modules."""
+    (directory / "python").symlink_to(sys.prefix)
+    return str(directory / "python/bin/python")
+
+
 def ansible(directory, program, *arguments):
     return subprocess.run(
         [Path(sys.executable).with_name(program), *arguments],

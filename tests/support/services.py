@@ -17,7 +17,9 @@ from lab.redfish.boot import INSTALLER_URL
 from lab.redfish.card import IsoCard
 from lab.redfish.machine import simulate
 from lab.redfish.world import Delays
+from tests.support.programs import another_python
 
+PATHS = ("in the worker", "as a module")
 QUICK = {
     "post": 0.1,
     "os_install": 0.3,
@@ -92,6 +94,12 @@ def host_variables(machine):
     }
 
 
+def bring_up_cards(machine, check_mode=False, **options):
+    name = machine.server.name
+    given = {"server": name, "cards": host_variables(machine)["accel_nested"], "boot_timeout": 10, **options}
+    return call("server_cards", check_mode, **machine.bmcs[name], **given)
+
+
 @pytest.fixture
 def new_machine(tmp_path):
     with ExitStack() as stack:
@@ -106,11 +114,22 @@ def machine(new_machine):
 
 
 @pytest.fixture
-def inventory(tmp_path):
+def path():
+    """Where the BMC and cloud modules run. A test has it parametrised with PATHS to take both."""
+    return "in the worker"
+
+
+@pytest.fixture
+def inventory(tmp_path, path):
+    controller = {}
+    if path == "as a module":
+        python = another_python(tmp_path)
+        controller = {"localhost": {"ansible_connection": "local", "ansible_python_interpreter": python}}
+
     def write(**hosts):
-        path = tmp_path / "inventory.yml"
-        path.write_text(json.dumps({"accel_servers": {"hosts": hosts}}))
-        return path
+        file = tmp_path / "inventory.yml"
+        file.write_text(json.dumps({"accel_servers": {"hosts": hosts}, "all": {"hosts": controller}}))
+        return file
 
     return write
 

@@ -1,4 +1,4 @@
-"""Each cloud module with `ansible -m` and `key=value`, in which every value is text."""
+"""Each cloud module with `ansible -m` and `key=value`, in which every value is text, on both paths."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 
 from lab.placement import GATE
 from tests.support.cloud import GPU, HOST
-from tests.support.programs import ACTION_GROUPS, ad_hoc
+from tests.support.programs import ACTION_GROUPS, ad_hoc, another_python
 
 pytestmark = pytest.mark.xdist_group("nova")
 
@@ -35,5 +35,7 @@ def test_a_cloud_module(cloud, module, tmp_path, monkeypatch):
     (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": {"production": entry}}))
     monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
     arguments, expected = CALLS[module]
-    result = ad_hoc(tmp_path, module, f"cloud=production {arguments}", "--check")
+    command = (tmp_path, module, f"cloud=production {arguments}", "--check", "--diff")
+    result = ad_hoc(*command)
     assert {key: result[key] for key in expected} == expected
+    assert ad_hoc(*command, "-e", f"ansible_python_interpreter={another_python(tmp_path)}") == result
