@@ -66,5 +66,5 @@ all-tests: setup
 guards: system-packages setup ## Take out each safety guard in turn, and expect its test to fail
 	.venv/bin/python tools/check_guards.py
 
-bench: system-packages setup ## Run the benchmarks
-	@for name in discovery register hook bar service cuda; do echo "== $$name"; .venv/bin/python -m benchmarks.$$name || exit; done
+bench: system-packages setup ## Run the benchmarks, which takes an hour
+	@for name in cost stages scale audit discovery register hook bar service cuda; do echo "== $$name"; .venv/bin/python -m benchmarks.$$name || exit; done

@@ -103,7 +103,7 @@ cards:
     mode: {description: The mode that it reported., type: str}
     step: {description: "What it needed: V(keep), V(mode), V(install), V(resume) or V(join); or V(failed).", type: str}
     ready: {description: "Whether it was seen booted, healthy and at its version.", type: bool}
-    elapsed: {description: The seconds from the start of its install until it was found ready., type: int}
+    elapsed: {description: The seconds that its install took., type: int}
 held:
   description: The server is in firmware setup. Pass it on to M(acme.accel.bmc_server).
   returned: once the options are found sound

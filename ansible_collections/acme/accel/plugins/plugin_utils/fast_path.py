@@ -5,11 +5,10 @@ from __future__ import annotations
 import importlib
 import json
 import logging
-import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
@@ -69,14 +68,14 @@ class FastPath(OrdinaryModule):  # type: ignore[misc]
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         if self._has_libraries and self._would_run_in_this_python(task_vars or {}):
-            # Where a local module starts, which decides what a relative path means.
-            os.chdir(self._loader.get_basedir())
             encoder = get_module_encoder("legacy", Direction.CONTROLLER_TO_MODULE)
             given = json.loads(json.dumps(self._task.args, cls=encoder))
-            checked = ArgumentSpecValidator(self.module.ARGUMENT_SPEC).validate(given)
-            # The module itself words a refusal of its options.
-            if not checked.error_messages:
-                return self._run_here(checked.validated_parameters)
+            # Where a local module starts, which decides what a relative path means.
+            with chdir(self._loader.get_basedir()):
+                checked = ArgumentSpecValidator(self.module.ARGUMENT_SPEC).validate(given)
+                # The module itself words a refusal of its options.
+                if not checked.error_messages:
+                    return self._run_here(checked.validated_parameters)
         return dict(super().run(tmp, task_vars))
 
     def _would_run_in_this_python(self, task_vars: dict[str, Any]) -> bool:

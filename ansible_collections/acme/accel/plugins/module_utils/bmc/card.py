@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -30,7 +31,8 @@ class Card:
         self._wanted = wanted
         self._consent = consent
         self._task = wanted.task
-        self._seen_down = self._has_reported = False
+        self._seen_down = False
+        self._stages: list[tuple[float, str]] = []
         self._beside: Sequence[Card] = ()
         self._watch = Watch(self._read)
 
@@ -62,7 +64,7 @@ class Card:
             self._report("installing" + ("" if state.booted else f" ({state.progress})"))
         elif not state.booted:
             self._report(f"booting ({state.progress})")
-        elif self._has_reported:
+        elif self._stages:
             self._report(f"running {state.version or 'with no version to report'}")
         return state
 
@@ -72,8 +74,14 @@ class Card:
             self._look()
 
     def _report(self, stage: str) -> None:
-        self._has_reported = True
-        progress.report(self._consent.target, stage)
+        if not self._stages or stage != self._stages[-1][1]:
+            self._stages.append((time.monotonic(), stage))
+            progress.report(self._consent.target, stage)
+
+    @property
+    def busy_for(self) -> float:
+        """Seconds from its first stage to its latest."""
+        return self._stages[-1][0] - self._stages[0][0] if self._stages else 0
 
     def finish(self, beside: Sequence[Card], check_mode: bool) -> dict[str, Any]:
         """See what `ensure` began to its end, with an eye on the cards that install meanwhile."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -31,7 +30,7 @@ class DeclaredCard:
     wanted: WantedCard
     consent: Consent
     after: list[str]
-    planned: Step | None = None
+    step: Step | None = None
     result: Result | None = None
     error: AccelError | None = None
     seconds: float = 0
@@ -42,17 +41,16 @@ class DeclaredCard:
 
     def summary(self) -> Result:
         seen = {key: (self.result or {}).get(key) for key in ("serial", "version", "mode")}
-        step = "failed" if self.error else self.planned and self.planned.value
+        step = "failed" if self.error else self.step and self.step.value
         return {"name": self.name, **seen, "step": step, "ready": self.ready, "elapsed": round(self.seconds)}
 
 
 def _as_one(errors: Sequence[AccelError]) -> AccelError:
     """Each card's failure or, where only consent is missing, the one set of flags that gives it for all."""
-    if len(errors) == 1 and "consent" not in errors[0].details:
-        return errors[0]
     failures = [error for error in errors if "consent" not in error.details]
     if failures:
-        return AccelError(" ".join(map(str, failures)), "The server was not started.")
+        *others, last = failures
+        return AccelError(" ".join([*map(str, others), ": ".join([*last.subjects, last.cause])]), last.next_step)
     causes = " ".join(str(error).partition(", run again with ")[0] + ", give consent." for error in errors)
     return AccelError(causes, f"Run again with {flags(error.details['consent'] for error in errors)}")
 
@@ -84,7 +82,9 @@ class ServerCards:
 
     def check(self) -> None:
         """Begin nothing, and fail unless every card comes up as declared."""
-        self._finish(self._cards, {card.name: self._card(card) for card in self._cards})
+        for card in self._cards:
+            self._attempt(card, partial(self._card(card).finish, [], self._check_mode))
+        self._fail_for(self._cards)
 
     def bring_up(self) -> None:
         # In check mode a server that is off stays off, and its cards cannot be asked.
@@ -94,7 +94,7 @@ class ServerCards:
             return
         self._plan()
         self._warn_of_undeclared()
-        must_write = any(card.planned in WRITING for card in self._cards)
+        must_write = any(card.step in WRITING for card in self._cards)
         if self._check_mode:
             if must_write:
                 self._move_server(Server.setup)
@@ -103,8 +103,8 @@ class ServerCards:
         if unready:
             # Before the server is stopped, so that it does not spend its wait out of service.
             at_once = self._server.slots.take(len(unready), "cards")
-            if must_write:
-                self._move_server(Server.setup)
+            # Read again in either case: it may have been started while it waited.
+            self._move_server(Server.setup if must_write else Server.powered)
             self._change_modes()
             self._install(at_once)
 
@@ -114,7 +114,7 @@ class ServerCards:
 
     def _move_server(self, move: Callable[[Server], Result]) -> bool:
         result = move(Server(self._system, replace(self._server, held=self._held), self._consent, self._check_mode))
-        self._held |= result["stage"] == Stage.SETUP.value
+        self._held = result["stage"] == Stage.SETUP.value
         self._note(self._consent.server, result)
         return bool(result["changed"])
 
@@ -161,7 +161,7 @@ class ServerCards:
         for card in self._cards:
             plan = partial(self._card(card, may_interrupt=True).ensure, wait=False, check_mode=True)
             self._attempt(card, plan, is_change=self._check_mode)
-            card.planned = card.result and Step(card.result["step"])
+            card.step = card.result and Step(card.result["step"])
             # A card that comes after another may be reachable only through that one.
             if card.error and card.error.details.get("silent") and card.after:
                 card.error = None
@@ -179,7 +179,7 @@ class ServerCards:
             )
 
     def _change_modes(self) -> None:
-        changing = [card for card in self._cards if card.planned is Step.MODE]
+        changing = [card for card in self._cards if card.step is Step.MODE]
         for card in changing:
             self._attempt(card, partial(self._card(card).ensure, wait=False, check_mode=False))
         self._fail_for(changing)
@@ -195,23 +195,19 @@ class ServerCards:
                 self._install_side_by_side(wave[first : first + at_once])
 
     def _install_side_by_side(self, cards: list[DeclaredCard]) -> None:
-        begun = time.monotonic()
         workers = {card.name: self._card(card) for card in cards}
         for card in cards:
             self._attempt(card, partial(workers[card.name].ensure, wait=False, check_mode=False))
-            if card.result and not card.error and (card.result["changed"] or not card.planned):
-                card.planned = Step(card.result["step"]) if card.planned is not Step.MODE else card.planned
+            if card.result and card.step not in WRITING:
+                card.step = Step(card.result["step"])
         self._fail_for(cards)
         # One that had to download its image first is now restarted into it.
         for card in cards:
             if card.result and card.result["staged"]:
                 self._attempt(card, partial(workers[card.name].ensure, wait=False, check_mode=False), is_change=False)
         self._fail_for(cards)
-        self._finish(cards, workers, begun)
-
-    def _finish(self, cards: list[DeclaredCard], workers: dict[str, Card], begun: float | None = None) -> None:
         for position, card in enumerate(cards, start=1):
-            beside = [workers[other.name] for other in cards[position:] if begun]
-            self._attempt(card, partial(workers[card.name].finish, beside, self._check_mode))
-            card.seconds = time.monotonic() - begun if begun else 0
+            beside = [workers[other.name] for other in cards[position:]]
+            self._attempt(card, partial(workers[card.name].finish, beside, check_mode=False))
+            card.seconds = workers[card.name].busy_for
         self._fail_for(cards)
