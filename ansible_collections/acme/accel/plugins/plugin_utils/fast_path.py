@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import logging
@@ -65,6 +66,8 @@ class FastPath(OrdinaryModule):  # type: ignore[misc]
             cls._has_libraries = False
         else:
             cls._has_libraries = True
+        # A collection writes to every object that it visits, and so gives each worker its own copy of them all.
+        gc.freeze()
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         if self._has_libraries and self._would_run_in_this_python(task_vars or {}):
