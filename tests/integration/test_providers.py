@@ -1,3 +1,4 @@
+import json
 import uuid
 
 import pytest
@@ -102,6 +103,19 @@ def test_a_cloud_by_name(placement, hypervisor, tmp_path, monkeypatch):
     assert call("placement_info", cloud="production", hypervisor=hypervisor)["hypervisor"] == hypervisor
     with pytest.raises(AccelError, match="prodution was not found"):
         call("placement_info", cloud="prodution", hypervisor=hypervisor)
+
+
+def test_a_cloud_is_looked_for_where_the_module_runs_and_not_where_its_library_was_imported(tmp_path, monkeypatch):
+    resolve({"auth_type": "none"})
+    files = {
+        "clouds.yaml": {"clouds": {"production": {"profile": "ours", "auth_type": "admin_token"}}},
+        "secure.yml": {"clouds": {"production": {"auth": {"token": "hunter2"}}}},
+        "clouds-public.json": {"public-clouds": {"ours": {"auth": {"endpoint": "https://placement.example.org"}}}},
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(json.dumps(content))
+    monkeypatch.chdir(tmp_path)
+    assert resolve("production")["auth"] == {"endpoint": "https://placement.example.org", "token": "hunter2"}
 
 
 def test_the_services_identity_cannot_register(placement, hypervisor):

@@ -14,6 +14,14 @@ _IDENTITY = ("username", "user_id", "application_credential_id", "token")
 _WITHOUT_KEYSTONE = ("admin_token", "http_basic", "none")
 
 
+def _files(stem: str) -> list[str]:
+    """openstacksdk looks first in the directory that was current at its import, which a worker has since left."""
+    from openstack.config import loader
+
+    directories = [Path.cwd(), *map(Path, loader.CONFIG_SEARCH_PATH[1:])]
+    return [str(each / f"{stem}{end}") for each in directories for end in loader.YAML_SUFFIXES + loader.JSON_SUFFIXES]
+
+
 def resolve(cloud: object, service: str = "placement") -> dict[str, Any]:
     """Turn a name in clouds.yaml, a mapping, or None for the OS_* variables, into self-contained settings."""
     from keystoneauth1.exceptions import ClientException
@@ -25,7 +33,9 @@ def resolve(cloud: object, service: str = "placement") -> dict[str, Any]:
             # On its own: the operator's admin variables must not leak into a narrow credential.
             region = OpenStackConfig(load_yaml_config=False, load_envvars=False).get_one(**cloud)
         else:
-            region = OpenStackConfig().get_one(cloud)
+            region = OpenStackConfig(
+                config_files=_files("clouds"), secure_files=_files("secure"), vendor_files=_files("clouds-public")
+            ).get_one(cloud)
     except (SDKException, ClientException, TypeError) as error:
         raise AccelError(f"the cloud's settings are not usable: {error}", "Check clouds.yaml.") from error
     verify, certificate = region.get_requests_verify_args()
