@@ -25,7 +25,7 @@ from ..module_utils.masking import masked, secrets_in
 from .console import show
 
 BMC_LIBRARIES = (".bmc_libraries",)
-CLOUD_LIBRARIES = ("keystoneauth1.adapter", "keystoneauth1.loading", "openstack.config")
+CLOUD_LIBRARIES = ("..module_utils.cloud.preload", "keystoneauth1.adapter", "openstack.config")
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
