@@ -4,6 +4,7 @@ import argparse
 import http.client
 import json
 import os
+import random
 import re
 import resource
 import sqlite3
@@ -30,11 +31,14 @@ from lab.playbooks import PROJECT
 ADDRESSES = [f"0000:{0x18 + 0x12 * number:02X}:00.0" for number in range(8)]
 TRAITS = ("COMPUTE_MANAGED_PCI_DEVICE", "OWNER_NOVA", "HW_PCI_ONE_TIME_USE")
 ALLOCATED, FORKS = 3, 5
-PLAYBOOK = """\
+MOST_REPLAYED = 6000
+ROLE = PROJECT / "ansible_collections/acme/accel/roles/audit"
+PLAYBOOK = f"""\
 - hosts: all
   gather_facts: false
+  vars_files: [{ROLE}/vars/main.yml]
   tasks:
-    - import_role: {name: acme.accel.audit, tasks_from: placement}
+    - import_tasks: {ROLE}/tasks/placement.yml
       delegate_to: localhost
 """
 # Not a task, which would be timed too.
@@ -148,17 +152,22 @@ def audit(directory: Path, hosts: list[str], cloud: dict[str, Any]) -> dict[str,
     return {name: used for line in re.findall(r"seen (\{.*\})", done.stdout) for name, used in json.loads(line).items()}
 
 
-def replay(placement: Placement, token: str, paths: list[str]) -> None:
+def replay(placement: Placement, token: str, paths: list[str]) -> float:
+    """Seconds for all `paths`, reckoned from a sample where they are many."""
+    sample = random.Random(0).sample(paths, min(len(paths), MOST_REPLAYED))
     headers = {"X-Auth-Token": token, "OpenStack-API-Version": "placement 1.37"}
 
     def get(path: str) -> None:
         with closing(http.client.HTTPConnection(placement.url.removeprefix("http://"))) as connection:
             connection.request("GET", path, headers=headers)
             response = connection.getresponse()
-            assert response.read() and response.status == 200
+            response.read()
+            assert response.status == 200
 
+    begun = time.perf_counter()
     with ThreadPoolExecutor(FORKS) as pool:
-        list(pool.map(get, paths))
+        list(pool.map(get, sample))
+    return (time.perf_counter() - begun) * len(paths) / len(sample)
 
 
 def measure(keystone: Keystone, nova: str, directory: Path, size: int) -> Reading:
@@ -176,9 +185,7 @@ def measure(keystone: Keystone, nova: str, directory: Path, size: int) -> Readin
         wall, *cpu = (now - then for now, then in zip(clocks(), before, strict=True))
         assert seen == expected
         paths = re.findall(r'"GET (/\S+)" status', log.read())
-        begun = time.perf_counter()
-        replay(placement, keystone.token(), paths)
-        return Reading(len(expected), len(paths), wall, time.perf_counter() - begun, *cpu)
+        return Reading(len(expected), len(paths), wall, replay(placement, keystone.token(), paths), *cpu)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Each finding is brought about on the imitated host and in real Placement, and read by the audit's own modules."""
 
 import json
+import re
 import shutil
 import subprocess
 import uuid
@@ -218,3 +219,26 @@ def test_the_playbook_reports_on_servers_that_it_cannot_reach_or_understand(play
     ]
     page = (tmp_path / "accel-audit.html").read_text()
     assert ("dpu0" in page, "hunter2" in page + json.dumps(report)) == (True, False)
+
+
+def test_short_names_take_one_listing_in_the_first_cloud_and_are_not_carried_into_another(
+    playbook, placement, empty_placement, hypervisor, tmp_path
+):
+    def listings():
+        logs = tmp_path.parent.glob("placement[0-9]*/placement.log")
+        return sum(len(re.findall(r'"GET /resource_providers\??"', log.read_text())) for log in logs)
+
+    shared = {
+        **{"accel_audit_dir": str(tmp_path), "ansible_host": "127.0.0.1", "ansible_port": free_port()},
+        "accel_devices": [{"name": "h100", "match": {"kind": "gpu"}}],
+    }
+    clouds = {"a": empty_placement, "b": empty_placement, "c": placement}
+    for name in clouds:
+        empty_placement.ensure(f"{name}-{hypervisor}.example.org")
+    placement.ensure(f"c-{hypervisor}.example.net")
+    hosts = {f"{name}-{hypervisor}": {**shared, "accel_cloud": cloud(each)} for name, each in clouds.items()}
+    before = listings()
+    playbook("audit", **hosts)
+    assert listings() - before == 2
+    servers = json.loads((tmp_path / "accel-audit.json").read_text())["servers"]
+    assert [each["hypervisor"].partition(".")[2] for each in servers] == ["example.org", "example.org", "example.net"]

@@ -30,6 +30,18 @@ def test_the_operator_logs_in_to_keystone_in_any_of_the_usual_ways(keystone, nov
     assert [each["state"] for each in call("placement_info", **options)["providers"]] == ["closed"]
 
 
+def test_one_login_serves_placement_and_nova(keystone, nova, requests_mock):
+    name, move = f"node-{uuid.uuid4().hex[:8]}", str(uuid.uuid4())
+    requests_mock.real_http = True
+    nova.claim(nova.adopt(name, {"address": CARD, "resource_class": "PGPU"}), move)
+    nova.put(nova.find(name), "traits", ["COMPUTE_NODE"])
+    requests_mock.get(f"{nova.url}/os-migrations", json={"migrations": [{"uuid": move, "instance_uuid": "guest"}]})
+    requests_mock.reset_mock()
+    entry = {**keystone.cloud(), "compute_endpoint_override": nova.url}
+    assert call("placement_info", cloud=entry, hypervisor=name, moves=True)["moves"] == {move: "guest"}
+    assert [each.path for each in requests_mock.request_history].count("/v3/auth/tokens") == 1
+
+
 def test_a_wrong_password_is_named_but_not_shown(keystone, nova):
     entry = keystone.cloud()
     with pytest.raises(AccelError, match="HTTP 401") as refusal:

@@ -97,6 +97,15 @@ def test_the_compute_node_is_found_by_either_name_but_never_guessed_or_made(plac
         call("device_providers", cloud=cloud(placement), hypervisor="a&name=b", devices=[GPU])
 
 
+def test_a_full_name_is_given_only_for_a_short_one_that_fits_one_compute_node(placement, hypervisor):
+    one, two = f"one-{hypervisor}", f"two-{hypervisor}"
+    for name in (f"{two}.example.org", f"{two}.example.net", f"{hypervisor}.example.org"):
+        placement.ensure(name)
+    placement.adopt(f"{one}.example.org", SPEC)
+    names = call("placement_info", cloud=cloud(placement), full_names=True)["full_names"]
+    assert {short: name for short, name in names.items() if hypervisor in short} == {one: f"{one}.example.org"}
+
+
 def test_a_cloud_by_name(placement, hypervisor, tmp_path, monkeypatch):
     (tmp_path / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"production": cloud(placement)}}))
     monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))

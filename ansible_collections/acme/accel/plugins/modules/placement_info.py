@@ -10,7 +10,8 @@ short_description: Read device providers, findings and allocation candidates fro
 description:
   - With O(hypervisor), returns that compute node and the provider of each of its devices, whoever owns it.
   - With O(request), says which hosts could satisfy it now, and from which providers.
-  - With neither, says which compute nodes report PCI devices.
+  - With O(full_names), says what the compute nodes are called in full.
+  - With none of these, says which compute nodes report PCI devices.
 version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
@@ -27,6 +28,14 @@ options:
     type: bool
     default: false
     version_added: 0.3.0
+  full_names:
+    description:
+      - Return RV(full_names), and nothing else.
+      - To find a compute node by a short name that Nova does not use takes a listing of every provider in the cloud.
+        For many servers, ask this once, and give O(hypervisor) the full names.
+    type: bool
+    default: false
+    version_added: 0.6.0
   request:
     description: What a guest would ask for. It is limited to O(hypervisor), if that is given.
     type: dict
@@ -100,6 +109,11 @@ moves:
   returned: with O(hypervisor) and O(moves)
   type: dict
   version_added: 0.3.0
+full_names:
+  description: By its short name, each compute node's name that has a domain. Two of one short name are left out.
+  returned: with O(full_names)
+  type: dict
+  version_added: 0.6.0
 candidates:
   description: Each host that could satisfy the request, with its C(hypervisor), C(free) units and C(providers).
   returned: with O(request)
@@ -113,13 +127,13 @@ aggregate:
   version_added: 0.3.0
 compute_nodes:
   description: Each hypervisor's C(name), and whether it C(reports_pci).
-  returned: with neither O(hypervisor) nor O(request)
+  returned: with none of O(hypervisor), O(request) and O(full_names)
   type: list
   elements: dict
   version_added: 0.3.0
 alias_traits:
   description: The traits of the entries of C(accel_devices) that any host reports.
-  returned: with neither O(hypervisor) nor O(request)
+  returned: with none of O(hypervisor), O(request) and O(full_names)
   type: list
   elements: str
   version_added: 0.3.0
@@ -132,7 +146,7 @@ from ..module_utils.cloud.compute import connect_to_nova
 from ..module_utils.cloud.connection import connect, resolve
 from ..module_utils.cloud.owners import aggregate_of
 from ..module_utils.cloud.placement import COMPUTE_NODE, Placement
-from ..module_utils.cloud.tree import Tree, describe, read_tree, require_tree
+from ..module_utils.cloud.tree import Tree, describe, full_names, read_tree, require_tree
 from ..module_utils.declarations import owner_name, placement_names, resource_class
 from ..module_utils.values import whole_number
 
@@ -140,6 +154,7 @@ ARGUMENT_SPEC = {
     **CLOUD_OPTIONS,
     "hypervisor": {"type": "str", "required": False},
     "moves": {"type": "bool", "default": False},
+    "full_names": {"type": "bool", "default": False},
     "request": {
         "type": "dict",
         "options": {
@@ -159,16 +174,19 @@ def _offer(placement: Placement, request: Options, root: str | None) -> Result:
     return {"candidates": found, **({"aggregate": aggregate_of(owner)} if owner else {})}
 
 
-def _moves(cloud: object, tree: Tree) -> dict[str, str]:
+def _moves(cloud: object, placement: Placement, tree: Tree) -> dict[str, str]:
     consumers = {consumer for child in tree.children for consumer in child.provider.consumers}
     if not consumers or COMPUTE_NODE not in tree.node.traits:
         return {}
-    return {move: guest for move, guest in connect_to_nova(cloud).unconfirmed_moves().items() if move in consumers}
+    moves = connect_to_nova(cloud, placement.session).unconfirmed_moves()
+    return {move: guest for move, guest in moves.items() if move in consumers}
 
 
 def execute(options: Options, check_mode: bool) -> Result:
     placement, hypervisor, request = connect(resolve(options["cloud"])), options["hypervisor"], options["request"]
     result: Result = {"changed": False}
+    if options["full_names"]:
+        return result | {"full_names": full_names(placement)}
     tree = None
     if hypervisor is not None:
         read = require_tree if request else read_tree
@@ -176,7 +194,7 @@ def execute(options: Options, check_mode: bool) -> Result:
         described = describe(tree)
         result |= {**described, "findings": findings.in_tree(described)}
         if options["moves"]:
-            result["moves"] = _moves(options["cloud"], tree) if tree else {}
+            result["moves"] = _moves(options["cloud"], placement, tree) if tree else {}
     if request:
         return result | _offer(placement, request, tree.root if tree else None)
     return result if hypervisor is not None else result | survey.compute_nodes(placement)

@@ -62,6 +62,11 @@ class Api:
         self._adapter = adapter
         self._url = url
 
+    @property
+    def session(self) -> Any:
+        """Another service of the same cloud can use it, and so needs no login of its own."""
+        return self._adapter.session
+
     def _detail(self, answer: Any) -> Any:
         (fault,) = answer.get("errors") or answer.values()
         return fault.get("detail") or fault["message"]

@@ -58,5 +58,5 @@ class Compute(Api):
         self.call("PUT", f"/os-services/{self._hypervisor(node)['service']['id']}", body)
 
 
-def connect_to_nova(cloud: object) -> Compute:
-    return Compute(adapter_for(resolve(cloud, "compute"), "compute"))
+def connect_to_nova(cloud: object, session: Any = None) -> Compute:
+    return Compute(adapter_for(resolve(cloud, "compute"), "compute", session))

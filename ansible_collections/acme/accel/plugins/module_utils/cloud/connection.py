@@ -50,14 +50,19 @@ def resolve(cloud: object, service: str = "placement") -> dict[str, Any]:
     }
 
 
-def adapter_for(settings: Mapping[str, Any], service: str = "placement") -> Any:
-    """Needs keystoneauth alone, so that hosts can do without openstacksdk."""
-    from keystoneauth1 import adapter, loading, session
+def _session_for(settings: Mapping[str, Any]) -> Any:
+    from keystoneauth1 import loading, session
 
     auth: Any = loading.get_plugin_loader(settings["auth_type"]).load_from_options(**settings["auth"])
-    client = session.Session(auth, verify=settings["verify"], cert=settings["cert"], timeout=TIMEOUT)
+    return session.Session(auth, verify=settings["verify"], cert=settings["cert"], timeout=TIMEOUT)
+
+
+def adapter_for(settings: Mapping[str, Any], service: str = "placement", session: Any = None) -> Any:
+    """Needs keystoneauth alone, so that hosts can do without openstacksdk."""
+    from keystoneauth1.adapter import Adapter
+
     endpoint = {key: settings[key] for key in ("interface", "region_name", "endpoint_override")}
-    return adapter.Adapter(client, service_type=service, **endpoint)
+    return Adapter(session or _session_for(settings), service_type=service, **endpoint)
 
 
 def connect(settings: Mapping[str, Any]) -> Placement:

@@ -55,13 +55,25 @@ def address_in(name: str) -> str | None:
     return "{}:{}:{}.{}".format(*found[-1]) if found else None
 
 
+def _is_root(summary: dict[str, Any]) -> bool:
+    return not summary["parent_provider_uuid"] and not address_in(summary["name"])
+
+
+def full_names(placement: Placement) -> dict[str, str]:
+    """By each short name that fits one compute node alone. To find one takes the same listing as to find all."""
+    fitting: dict[str, list[str]] = {}
+    for root in filter(_is_root, placement.search()):
+        fitting.setdefault(root["name"].partition(".")[0], []).append(root["name"])
+    return {short: name for short, (name, *others) in fitting.items() if not others and name != short}
+
+
 def _find_root(placement: Placement, hypervisor: str) -> dict[str, Any] | None:
     """Nova may know the host by its full or its short name."""
     short, dot, _ = hypervisor.partition(".")
     found = [each for name in dict.fromkeys([hypervisor, short]) for each in placement.search(name=name)]
     if not found and not dot:
         found = [each for each in placement.search() if each["name"].startswith(f"{short}.")]
-    roots = [each for each in found if not each["parent_provider_uuid"] and not address_in(each["name"])]
+    roots = list(filter(_is_root, found))
     if len(roots) > 1:
         raise AccelError(
             f"Placement has both {' and '.join(root['name'] for root in roots)}",

@@ -23,19 +23,17 @@
       register: audit_ledger
       when: audit_host is not unreachable
 
-- name: Read the cloud
+- name: Read Placement
+  ansible.builtin.import_tasks: placement.yml
+
+- name: Look up the service's credential
+  acme.accel.scrub_credential_info:
+    cloud: "{{ accel_scrub_cloud }}"
+    id: "{{ audit_ledger.health.credential_id | default(omit, true) }}"
   delegate_to: localhost
   become: false
   ignore_errors: true  # noqa: ignore-errors
-  block:
-    - name: Read Placement
-      ansible.builtin.import_tasks: placement.yml
-
-    - name: Look up the service's credential
-      acme.accel.scrub_credential_info:
-        cloud: "{{ accel_scrub_cloud }}"
-        id: "{{ audit_ledger.health.credential_id | default(omit, true) }}"
-      register: audit_credential
-      when:
-        - accel_scrub_cloud | default('', true) | length > 0
-        - audit_ledger.devices | default([]) | selectattr('provider') | list | length > 0
+  register: audit_credential
+  when:
+    - accel_scrub_cloud | default('', true) | length > 0
+    - audit_ledger.devices | default([]) | selectattr('provider') | list | length > 0
