@@ -60,8 +60,9 @@ test: system-packages ## Those, and every test against the lab
 idle-lint: setup
 	@nice -n 19 $(MAKE) --no-print-directory lint
 
+# One more than the cores, because many tests mostly wait for a simulated BMC.
 all-tests: setup
-	.venv/bin/pytest -q --numprocesses 2 --dist loadgroup --durations 5
+	.venv/bin/pytest -q --numprocesses 3 --dist loadgroup --durations 5
 
 guards: system-packages setup ## Take out each safety guard in turn, and expect its test to fail
 	.venv/bin/python tools/check_guards.py

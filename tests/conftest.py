@@ -12,6 +12,8 @@ from lab.playbooks import PROJECT
 os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(PROJECT)
 os.environ["ANSIBLE_PYTHON_INTERPRETER"] = sys.executable
 
+GIVING_WAY = 4
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 
@@ -20,6 +22,12 @@ def pytest_sessionstart(session):
     # Not `pytest_plugins`: nothing may import the collection before pytest-ansible has set up Ansible's loader.
     for name in ("guest", "host", "services", "keystone", "cloud", "ironic", "metal3"):
         session.config.pluginmanager.import_plugin(f"tests.support.{name}")
+
+
+def pytest_runtest_setup(item):
+    # The guest's tests run one after another, and take the longest. So the other workers give way to theirs.
+    if "PYTEST_XDIST_WORKER" in os.environ and item.path.parent.name != "guest":
+        os.nice(max(0, GIVING_WAY - os.nice(0)))
 
 
 @pytest.hookimpl(wrapper=True)

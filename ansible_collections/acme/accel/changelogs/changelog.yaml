@@ -368,3 +368,57 @@ releases:
           name: this_run
           namespace: null
     release_date: '2027-01-02'
+  0.6.0:
+    changes:
+      major_changes:
+        - The BMC and cloud modules run inside the controller's worker, unless a task
+          is delegated to another machine or Python, or has ``async``, ``become``
+          or ``environment``.
+        - provision - ``accel_max_installs`` caps the installs in flight. It applies
+          to the hooks too.
+        - provision - ``accel_serial`` takes the servers in batches, and a failure
+          stops the later ones.
+        - provision - prints each card's stage and percentage as they change, and
+          ends with a table of outcomes and times.
+      minor_changes:
+        - A task keeps one connection to each BMC. Its polls have jitter, and it honours
+          ``Retry-After``.
+        - Set ``internal_poll_interval = 0.05`` under ``[defaults]`` in your ``ansible.cfg``,
+          or a run that waits takes a whole core.
+        - The collection needs ``requests`` 2.32.3 or later. If you installed it with
+          ``ansible-galaxy``, run ``pip install -r`` on its ``requirements.txt`` again.
+        - audit - logs in once for each server, and lists the cloud once for all short
+          names.
+        - bmc_server - takes ``max_installs``, and returns ``elapsed``.
+        - placement_info - takes ``full_names``.
+        - provision - a card that is not declared is reported as a warning.
+        - provision - the artifact of a server that is ``unfinished`` has the ``reason``.
+          Its failure is shown when it happens and again at the end, so the recap
+          counts it as rescued and as failed.
+      release_summary: A thousand servers from one controller, with progress, a cap
+        on installs, and batches.
+      removed_features:
+        - The filters ``card_waves``, ``consent_flags`` and ``inventory_problems``,
+          which were for the collection's own roles.
+    fragments:
+      - fleet.yml
+    modules:
+      - description: Check a server's variables
+        name: check_inventory
+        namespace: ''
+      - description: Give AWX a server's outcome
+        name: note_outcome
+        namespace: ''
+      - description: Show what became of each server and card
+        name: provision_report
+        namespace: ''
+      - description: Bring all of a server's cards to their modes and versions, side
+          by side
+        name: server_cards
+        namespace: ''
+    plugins:
+      filter:
+        - description: Give the sizes of a rollout's batches
+          name: batches
+          namespace: null
+    release_date: '2027-01-02'

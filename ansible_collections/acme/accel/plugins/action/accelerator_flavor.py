@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = accelerator_flavor, CLOUD_LIBRARIES
+    module = accelerator_flavor
+    libraries = CLOUD_LIBRARIES

@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = accelerator_quota_info, CLOUD_LIBRARIES
+    module = accelerator_quota_info
+    libraries = CLOUD_LIBRARIES

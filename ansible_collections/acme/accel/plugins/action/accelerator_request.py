@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = accelerator_request, CLOUD_LIBRARIES
+    module = accelerator_request
+    libraries = CLOUD_LIBRARIES

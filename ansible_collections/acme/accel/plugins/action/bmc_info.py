@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import BMC_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = bmc_info, BMC_LIBRARIES
+    module = bmc_info
+    libraries = BMC_LIBRARIES

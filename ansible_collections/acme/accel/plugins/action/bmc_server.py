@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import BMC_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = bmc_server, BMC_LIBRARIES
+    module = bmc_server
+    libraries = BMC_LIBRARIES

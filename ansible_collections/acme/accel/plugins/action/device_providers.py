@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = device_providers, CLOUD_LIBRARIES
+    module = device_providers
+    libraries = CLOUD_LIBRARIES

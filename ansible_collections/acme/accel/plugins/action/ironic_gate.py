@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = ironic_gate, CLOUD_LIBRARIES
+    module = ironic_gate
+    libraries = CLOUD_LIBRARIES

@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import BMC_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = nested_device, BMC_LIBRARIES
+    module = nested_device
+    libraries = BMC_LIBRARIES

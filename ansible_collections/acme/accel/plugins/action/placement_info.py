@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = placement_info, CLOUD_LIBRARIES
+    module = placement_info
+    libraries = CLOUD_LIBRARIES

@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = placement_reshape, CLOUD_LIBRARIES
+    module = placement_reshape
+    libraries = CLOUD_LIBRARIES

@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = scrub_credential, CLOUD_LIBRARIES
+    module = scrub_credential
+    libraries = CLOUD_LIBRARIES

@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = scrub_credential_info, CLOUD_LIBRARIES
+    module = scrub_credential_info
+    libraries = CLOUD_LIBRARIES

@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import BMC_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = server_cards, BMC_LIBRARIES
+    module = server_cards
+    libraries = BMC_LIBRARIES

@@ -5,4 +5,5 @@ from ..plugin_utils.fast_path import CLOUD_LIBRARIES, FastPath
 
 
 class ActionModule(FastPath):
-    module, libraries = unified_limits, CLOUD_LIBRARIES
+    module = unified_limits
+    libraries = CLOUD_LIBRARIES

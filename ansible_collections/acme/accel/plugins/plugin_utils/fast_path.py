@@ -53,7 +53,7 @@ def _unwinding_on_signal() -> Iterator[None]:
 
 
 class FastPath(OrdinaryModule):  # type: ignore[misc]
-    module: ClassVar[ModuleType]
+    module: ModuleType
     libraries: ClassVar[tuple[str, ...]]
     _has_libraries: ClassVar[bool]
 
@@ -66,7 +66,7 @@ class FastPath(OrdinaryModule):  # type: ignore[misc]
             cls._has_libraries = False
         else:
             cls._has_libraries = True
-        # A collection writes to every object that it visits, and so gives each worker its own copy of them all.
+        # The garbage collector writes to each object that it visits, which would give each worker a copy of all.
         gc.freeze()
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:

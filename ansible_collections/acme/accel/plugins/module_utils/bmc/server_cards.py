@@ -161,7 +161,7 @@ class ServerCards:
         for card in self._cards:
             plan = partial(self._card(card, may_interrupt=True).ensure, wait=False, check_mode=True)
             self._attempt(card, plan, is_change=self._check_mode)
-            card.step = card.result and Step(card.result["step"])
+            card.step = Step(card.result["step"]) if card.result else None
             # A card that comes after another may be reachable only through that one.
             if card.error and card.error.details.get("silent") and card.after:
                 card.error = None

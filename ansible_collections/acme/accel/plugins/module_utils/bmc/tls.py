@@ -6,7 +6,7 @@ import ssl
 from functools import cache
 from pathlib import Path
 
-from requests.certs import where
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from urllib3.util import create_urllib3_context
 
 from ..errors import AccelError
@@ -28,7 +28,7 @@ def context_for(verify: bool | str) -> ssl.SSLContext:
     """`verify` is as requests has it: whether to, or the authorities' path."""
     if not verify:
         return _trusting_anyone()
-    authorities = Path(where() if verify is True else verify).absolute()
+    authorities = Path(DEFAULT_CA_BUNDLE_PATH if verify is True else verify).absolute()
     try:
         return _trusting(authorities, authorities.stat().st_mtime_ns)
     except OSError as error:
