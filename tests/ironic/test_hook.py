@@ -73,7 +73,7 @@ def test_each_node_is_provided_after_its_cards_and_one_with_a_bad_card_is_not(ir
     good.world.journal.clear()
     again = run_playbook(tmp_path, source(), "ironic_hook", "acme.accel.provision", "--limit", "gpu01")
     assert (again.status, again.recap()["changed"], good.world.writes()) == (0, 0, [])
-    assert "gpu01 is not provisioned here" in again.output
+    assert "passed over  0:00  its cards are brought up by acme.accel.ironic_hook" in again.output
 
     ironic.power("gpu01", "power on")
     ironic.power("gpu01", "power off")
@@ -83,7 +83,8 @@ def test_each_node_is_provided_after_its_cards_and_one_with_a_bad_card_is_not(ir
 def test_the_control_ironic_turns_off_a_server_that_is_started_behind_its_back(ironic, machine):
     enrol(ironic, machine, "manage")
     in_setup(machine)
-    assert wait_until(lambda: ("gpu01", "power off") in machine.world.events(), "Ironic's power sync", timeout=30)
+    # The sync may still be trying, for half a minute, to reach a BMC of the test before.
+    assert wait_until(lambda: ("gpu01", "power off") in machine.world.events(), "Ironic's power sync")
 
 
 def test_a_killed_run_is_finished_by_a_job_as_awx_starts_it(ironic, machine, inventory, tmp_path):

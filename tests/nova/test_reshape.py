@@ -47,7 +47,11 @@ def clear_the_blockers(cloud):
 
 
 def everything(cloud):
-    return cloud.placement.call("GET", "/resource_providers"), cloud.nova.call("GET", f"/os-services?host={HOST}")
+    # Not when the service was last heard from, which changes by itself.
+    services = [
+        {**each, "updated_at": None} for each in cloud.nova.call("GET", f"/os-services?host={HOST}")["services"]
+    ]
+    return cloud.placement.call("GET", "/resource_providers"), services
 
 
 def accelerators_of(cloud, guest):

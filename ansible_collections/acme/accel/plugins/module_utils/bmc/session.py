@@ -8,9 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import requests
 import sushy
-from requests import Response
+from requests import Response, sessions
 from requests.exceptions import ReadTimeout, RequestException, SSLError
 from sushy import exceptions
 from sushy.auth import SessionAuth
@@ -44,7 +43,7 @@ class Session:
         self._username = options["username"]
         verify = options["validate_certs"] and (options["ca_path"] or True)
         # Once, because reading the environment for each request is a third of its cost.
-        outside = requests.Session().merge_environment_settings(self.address.origin, {}, None, verify, None)
+        outside = sessions.Session().merge_environment_settings(self.address.origin, {}, None, verify, None)
         self._verify = outside["verify"]
         self._auth = _Auth(options["username"], options["password"])
         self._connector = Connector(
