@@ -51,7 +51,9 @@ def constant(name, variable):
 
 def check_module(name, options):
     options = {key: [] if "devices }}" in str(value) else value for key, value in options.items()}
-    spec = plugin(f"modules.{name.removeprefix('acme.accel.')}").ARGUMENT_SPEC
+    module = f"modules.{name.removeprefix('acme.accel.')}"
+    # One that is an action alone has only its documentation.
+    spec = getattr(plugin(module), "ARGUMENT_SPEC", None) or constant(module, "DOCUMENTATION").get("options", {})
     assert ArgumentSpecValidator(spec).validate(options).error_messages == []
 
 
@@ -79,7 +81,7 @@ def check_yaml(value):
     elif isinstance(value, list):
         for task in value:
             (module,) = [key for key in task if key.startswith("acme.accel.")]
-            check_module(module, task[module])
+            check_module(module, task[module] or {})
     elif "plugin" in value:
         check_source(value)
     elif value.get("kind") == "BareMetalHost":
