@@ -1,14 +1,34 @@
 """Whether a server costs as much among a thousand as among a hundred."""
 
 import sys
+import tempfile
+from pathlib import Path
 
+from benchmarks.controller import measure
 from benchmarks.fleet import FORKS, is_correct, simulated_fleet
-from lab.redfish.world import Delays
 
 FEW, MANY = 100, 1000
 CARDS = 2
 BOOT_TIMEOUT = 20
-LONG_TRANSFER = 90
+IDLE_ACTION = """
+import gc, time, sushy
+from ansible.plugins.action import ActionBase
+
+gc.freeze()
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        time.sleep(25)
+        return {}
+"""
+IDLE_PLAY = """
+- hosts: all
+  gather_facts: false
+  strategy: host_pinned
+  tasks:
+    - idle: {server: "{{ inventory_hostname }}"}
+      delegate_to: localhost
+"""
 
 
 def cpu_per_server(servers: int) -> float:
@@ -23,18 +43,23 @@ def cpu_per_server(servers: int) -> float:
     return run.cpu / servers
 
 
-def memory_with_every_fork_waiting() -> int:
-    """With short stages the controller cannot keep all its forks busy. With real ones it does."""
-    with simulated_fleet(FORKS, CARDS, Delays(transfer=LONG_TRANSFER)) as fleet:
-        for machine in fleet.machines:
-            machine.server.has_os = True
-        return fleet.provision(BOOT_TIMEOUT).peak_pss
+def memory_of_idle_forks() -> int:
+    """What Ansible itself needs, whatever its workers do."""
+    with tempfile.TemporaryDirectory() as temporary:
+        directory = Path(temporary)
+        (directory / "action_plugins").mkdir()
+        (directory / "action_plugins/idle.py").write_text(IDLE_ACTION)
+        (directory / "idle.yml").write_text(IDLE_PLAY)
+        (directory / "hosts").write_text(f"gpu[1:{FORKS}]")
+        run = measure(directory / "hosts", directory / "idle.yml", "--forks", str(FORKS))
+    assert run.status == 0, run.output[-3000:]
+    return run.peak_pss
 
 
 def main(few: int = FEW, many: int = MANY) -> None:
     among_few = cpu_per_server(few)
     print(f"{cpu_per_server(many) / among_few:.2f} times the CPU for each; the targets are 1.3 at most, and under 3 GB")
-    print(f"with all {FORKS} forks waiting on cards at once: {memory_with_every_fork_waiting() / 1e9:.2f} GB (PSS)")
+    print(f"{FORKS} forks of an action that only sleeps: {memory_of_idle_forks() / 1e9:.2f} GB (PSS)")
 
 
 if __name__ == "__main__":
