@@ -17,6 +17,15 @@ from tests.support.programs import ACTION_GROUPS, ansible
 from tests.support.services import PATHS, QUICK, host_variables, in_production
 
 AS_A_MODULE = "Using module file"
+CRASH = """
+from types import SimpleNamespace
+from ansible_collections.acme.accel.plugins.plugin_utils.fast_path import FastPath
+
+
+class ActionModule(FastPath):
+    module = SimpleNamespace(ARGUMENT_SPEC={"password": {}}, execute=lambda options, _: int(options["password"]))
+    libraries = ()
+"""
 BASTION = """
 from ansible.plugins.connection import local
 
@@ -110,7 +119,8 @@ def test_a_bmc_that_repeats_a_password_gets_it_into_no_result_diff_error_or_log(
     card._progress = f"stage {card.password}\x1b[2J"
 
     def refuse(body):
-        raise RedfishError(400, "GeneralError", f"No reset with {server.password}.")
+        # sushy logs the text of a 403.
+        raise RedfishError(403, "GeneralError", f"No reset with {server.password}.")
 
     monkeypatch.setattr(server, "_reset", refuse)
     monkeypatch.setenv("ANSIBLE_LOG_PATH", str(tmp_path / "log"))
@@ -132,6 +142,17 @@ def test_a_bmc_that_repeats_a_password_gets_it_into_no_result_diff_error_or_log(
     assert "its BMC says" not in shown["unseen"]
     output += (tmp_path / "log").read_text()
     assert [secret for secret in (card.password, server.password, "\x1b") if secret in output] == []
+
+
+def test_a_crash_in_the_worker_shows_no_password(tmp_path, monkeypatch):
+    (tmp_path / "action_plugins").mkdir()
+    (tmp_path / "action_plugins/crash.py").write_text(CRASH)
+    monkeypatch.setenv("SECRET", "open-sesame")
+    monkeypatch.setenv("ANSIBLE_DISPLAY_TRACEBACK", "always")
+    tasks = {"crash": {"crash": {"password": "{{ lookup('env', 'SECRET') }}"}}}
+    shown, output = play(tmp_path, "in the worker", tasks, "-vvvv")
+    assert re.search(r"failed unexpectedly: ValueError.*\*{8}", shown["crash"])
+    assert "open-sesame" not in output
 
 
 def test_a_password_from_a_vault_works_and_is_not_shown(machine, tmp_path, inventory, playbook):
