@@ -8,6 +8,10 @@ data:
   hosts.metal3.yml: |
     plugin: acme.accel.metal3
     gated_only: true
+  # Or a job that waits for an install takes a whole core.
+  ansible.cfg: |
+    [defaults]
+    internal_poll_interval = 0.05
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -41,6 +45,8 @@ spec:
                 - --extra-vars=accel_retry_after=21600
                 - acme.accel.metal3_hook
               env:
+                - name: ANSIBLE_CONFIG
+                  value: /etc/acme-accel/inventory/ansible.cfg
                 - name: ACCEL_METAL3_NAMESPACE
                   valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
                 - name: ACCEL_BMC_CA_PATH

@@ -1,6 +1,8 @@
 """The playbook, the CronJob's command and the inventory plugin, against a real API server and the simulator."""
 
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -34,6 +36,12 @@ def cron_job(tmp_path, monkeypatch):
         monkeypatch.setenv(variable["name"], variable.get("value", "metal3").replace("/etc/", f"{tmp_path}/etc/"))
     command = [argument.replace("/etc/", f"{tmp_path}/etc/") for argument in container["args"]]
     return mounts["ca"] / "ca.pem", lambda *more: ansible(tmp_path, *command, *more)
+
+
+def test_a_job_does_not_spin_while_it_waits(cron_job):
+    command = [Path(sys.executable).with_name("ansible-config"), "dump", "--only-changed"]
+    settings = subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT, text=True)
+    assert "/etc/acme-accel/inventory/ansible.cfg) = 0.05" in settings
 
 
 def test_two_jobs_at_once_flash_each_card_once_and_release_only_the_healthy_host(metal3, new_machine, cron_job):
