@@ -68,4 +68,4 @@ guards: system-packages setup ## Take out each safety guard in turn, and expect 
 	.venv/bin/python tools/check_guards.py
 
 bench: system-packages setup ## Run the benchmarks, which takes an hour
-	@for name in cost stages scale audit discovery register hook bar service cuda; do echo "== $$name"; .venv/bin/python -m benchmarks.$$name || exit; done
+	@for name in cost waiting stages scale audit discovery register hook bar service cuda; do echo "== $$name"; .venv/bin/python -m benchmarks.$$name || exit; done

@@ -384,7 +384,8 @@ releases:
         - A task keeps one connection to each BMC. Its polls have jitter, and it honours
           ``Retry-After``.
         - Set ``internal_poll_interval = 0.05`` under ``[defaults]`` in your ``ansible.cfg``,
-          or a run that waits takes a whole core.
+          or a run that waits takes a whole core. ``deploy/metal3/cronjob.yml`` has
+          it, so apply that again.
         - The collection needs ``requests`` 2.32.3 or later. If you installed it with
           ``ansible-galaxy``, run ``pip install -r`` on its ``requirements.txt`` again.
         - audit - logs in once for each server, and lists the cloud once for all short
@@ -421,4 +422,4 @@ releases:
         - description: Give the sizes of a rollout's batches
           name: batches
           namespace: null
-    release_date: '2027-01-02'
+    release_date: '2027-01-04'
