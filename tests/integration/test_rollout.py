@@ -152,6 +152,11 @@ def test_batches_that_make_no_sense_start_no_server(machine, playbook):
     assert ("'0' is not the size of a batch" in run.output, run.status, machine.world.journal) == (True, 2, [])
 
 
+def test_batches_that_the_command_line_cut_short_are_refused(machine, playbook):
+    run = playbook("provision", "-e", "accel_serial=1, 10, 25%", gpu01=host_variables(machine))
+    assert ("'1,' ends with a comma" in run.output, run.status, machine.world.journal) == (True, 2, [])
+
+
 @pytest.mark.parametrize("written", ["1,10,25%", " 1, 10 ,\n25 %", [1, 10, "25%"], ["1,10", "25%"]])
 def test_batches_as_people_write_them(written):
     assert agreed_batches(["", None, written, "1 10 25%"]) == ["1", "10", "25%"]

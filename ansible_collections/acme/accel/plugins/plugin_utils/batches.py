@@ -10,6 +10,10 @@ from ..module_utils.errors import AccelError, about
 
 def batches(value: object) -> list[str]:
     """As a play's `serial` takes them. To Ansible a size of 0 means all that are left, so it is refused."""
+    if isinstance(value, str) and value.endswith(","):
+        raise AccelError(
+            f"'{value}' ends with a comma", "Write it without spaces: `-e` drops what follows the first one."
+        )
     items = value if isinstance(value, (list, tuple)) else [value]
     sizes = re.sub(r"\s+%", "%", " ".join(str(item) for item in items if item is not None)).replace(",", " ").split()
     for size in sizes:
