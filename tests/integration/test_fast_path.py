@@ -79,7 +79,8 @@ def results_of_every_module(directory, path):
         }
         play(directory, path, tasks, "--diff")
     text = re.sub(r'127.0.0.1:\d+|(?<="elapsed": )\d+', "0", (directory / "results").read_text())
-    return json.loads(text)
+    # ansible-core 2.22 adds this mark of its own to what a module returns.
+    return [{key: value for key, value in each.items() if key != "ansible_parsed"} for each in json.loads(text)]
 
 
 def test_both_paths_give_the_same_results(tmp_path):
