@@ -111,7 +111,7 @@ def transaction(create: bool = False) -> Iterator[Ledger]:
         host.LEDGER.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     uri = f"{host.LEDGER.as_uri()}?mode={'rwc' if create else 'rw'}"
     try:
-        with closing(sqlite3.connect(uri, _LOCK_TIMEOUT, isolation_level=None, uri=True)) as database:
+        with closing(sqlite3.connect(uri, timeout=_LOCK_TIMEOUT, isolation_level=None, uri=True)) as database:
             # "Assigned" must be on disk before a tenant gets the device, even if the power then fails.
             database.execute("PRAGMA synchronous = EXTRA")
             database.execute("BEGIN IMMEDIATE")
