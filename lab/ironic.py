@@ -46,6 +46,9 @@ dhcp_provider = none
 automated_clean = false
 # Often enough that Ironic would undo any power change of ours within a test.
 sync_power_state_interval = 2
+[redfish]
+# Each takes half a minute if a test's BMC has just gone, and no node is synced meanwhile.
+connection_attempts = 1
 [deploy]
 http_root = {directory}/http
 http_url = http://127.0.0.1:{port}

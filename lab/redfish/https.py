@@ -76,7 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
         except HangUpError:
             self.close_connection = True
         else:
-            if service.faulty("closes_connections"):
+            # A client that asked for the close would otherwise send its next request into it.
+            if self.close_connection or service.faulty("closes_connections"):
                 reply.headers["Connection"] = "close"
             self._send(reply, endless=service.faulty("endless_body"))
             if service.faulty("drops_connections"):
