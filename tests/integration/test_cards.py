@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils.bmc.families import bluefield
+from ansible_collections.acme.accel.plugins.module_utils._redfish.families import bluefield
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.processes import wait_until
 from lab.redfish.bluefield import BUNDLE_URL, BUNDLE_VERSION, FACTORY_VERSION

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils import waiting
-from ansible_collections.acme.accel.plugins.module_utils.bmc import transport
+from ansible_collections.acme.accel.plugins.module_utils._redfish import transport
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.redfish.bluefield import BUNDLE_VERSION, FACTORY_VERSION
 from lab.redfish.service import RETRY_AFTER, RedfishError

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils.bmc import transport
+from ansible_collections.acme.accel.plugins.module_utils._redfish import transport
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from tests.support.services import call, in_production
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils import progress
-from ansible_collections.acme.accel.plugins.module_utils.bmc.slots import Slots
+from ansible_collections.acme.accel.plugins.module_utils._redfish.slots import Slots
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.plugin_utils.batches import agreed_batches
 from lab.processes import wait_until

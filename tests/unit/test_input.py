@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.acme.accel.plugins.module_utils import consent
-from ansible_collections.acme.accel.plugins.module_utils.bmc.addresses import BmcAddress, image_url
+from ansible_collections.acme.accel.plugins.module_utils._redfish.addresses import BmcAddress, image_url
 from ansible_collections.acme.accel.plugins.module_utils.consent import Consent
 from ansible_collections.acme.accel.plugins.module_utils.declarations import resource_class
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError

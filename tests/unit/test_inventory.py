@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from ansible_collections.acme.accel.plugins.module_utils.bmc.card_order import waves
+from ansible_collections.acme.accel.plugins.module_utils._redfish.card_order import waves
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.plugin_utils.inventory import VARIABLES, find_problems
 from ansible_collections.acme.accel.plugins.plugin_utils.nova_config.ours import pci_settings

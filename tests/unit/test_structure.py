@@ -59,7 +59,14 @@ def test_every_module_is_in_one_action_group():
 
 @pytest.mark.parametrize(
     ("layer", "allowed"),
-    [("bmc", []), ("pci", []), ("cloud", []), ("nova", []), ("scrub", ["pci", "cloud"]), ("gate", ["bmc", "cloud"])],
+    [
+        ("_redfish", []),
+        ("pci", []),
+        ("cloud", []),
+        ("nova", []),
+        ("scrub", ["pci", "cloud"]),
+        ("gate", ["_redfish", "cloud"]),
+    ],
 )
 def test_layers_keep_to_themselves(layer, allowed):
     imported = {
@@ -68,7 +75,7 @@ def test_layers_keep_to_themselves(layer, allowed):
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.ImportFrom) and node.module and node.level in (0, len(path.relative_to(UTILS).parts))
     }
-    assert imported & {"bmc", "pci", "cloud", "nova", "scrub", "gate", "ansible", "ansible_module"} == set(allowed)
+    assert imported & {"_redfish", "pci", "cloud", "nova", "scrub", "gate", "ansible", "ansible_module"} == set(allowed)
 
 
 def test_the_host_program_runs_on_the_standard_library_alone(tmp_path):

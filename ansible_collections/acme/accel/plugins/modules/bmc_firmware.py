@@ -66,9 +66,9 @@ consent:
 
 from pathlib import Path
 
+from ..module_utils._redfish.addresses import image_url
+from ..module_utils._redfish.firmware import Firmware, WantedFirmware
 from ..module_utils.ansible_module import BMC_OPTIONS, CHANGE_OPTIONS, Options, Result, run
-from ..module_utils.bmc.addresses import image_url
-from ..module_utils.bmc.firmware import Firmware, WantedFirmware
 from ..module_utils.consent import Consent
 from ..module_utils.errors import AccelError, about
 from ..module_utils.values import text
@@ -85,7 +85,7 @@ ARGUMENT_SPEC = {
 
 
 def execute(options: Options, check_mode: bool) -> Result:
-    from ..module_utils.bmc.session import Session
+    from ..module_utils._redfish.session import Session
 
     with about(options["component"]), Session(options) as session:
         if bool(options["image"]) == bool(options["src"]):

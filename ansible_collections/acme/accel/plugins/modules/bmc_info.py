@@ -55,14 +55,14 @@ devices:
     path: {description: A Redfish resource that stands for it., type: str}
 """
 
+from ..module_utils._redfish.discovery import discover
 from ..module_utils.ansible_module import BMC_OPTIONS, Options, Result, run
-from ..module_utils.bmc.discovery import discover
 
 ARGUMENT_SPEC = BMC_OPTIONS
 
 
 def execute(options: Options, check_mode: bool) -> Result:
-    from ..module_utils.bmc.session import Session
+    from ..module_utils._redfish.session import Session
 
     with Session(options) as session:
         return {"changed": False, **discover(session)}

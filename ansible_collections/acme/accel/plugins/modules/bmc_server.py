@@ -84,12 +84,12 @@ consent:
   type: dict
 """
 
+from ..module_utils._redfish.addresses import Probe, image_url
+from ..module_utils._redfish.server import Server, WantedServer
+from ..module_utils._redfish.slots import Slots
+from ..module_utils._redfish.system import System
+from ..module_utils._redfish.systems import find_server
 from ..module_utils.ansible_module import BMC_OPTIONS, IMAGE_OPTIONS, INSTALL_OPTIONS, Options, Result, run, timed
-from ..module_utils.bmc.addresses import Probe, image_url
-from ..module_utils.bmc.server import Server, WantedServer
-from ..module_utils.bmc.slots import Slots
-from ..module_utils.bmc.system import System
-from ..module_utils.bmc.systems import find_server
 from ..module_utils.consent import Consent
 
 _STATES = {"powered": Server.powered, "setup": Server.setup, "running": Server.running, "stopped": Server.stopped}
@@ -105,7 +105,7 @@ ARGUMENT_SPEC = {
 
 @timed
 def execute(options: Options, check_mode: bool) -> Result:
-    from ..module_utils.bmc.session import Session
+    from ..module_utils._redfish.session import Session
 
     consent = Consent.from_options(options, "os")
     wanted = WantedServer(

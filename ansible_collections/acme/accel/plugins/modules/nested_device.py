@@ -117,12 +117,12 @@ consent:
   type: dict
 """
 
+from ..module_utils._redfish.addresses import Probe, image_url
+from ..module_utils._redfish.card import Card
+from ..module_utils._redfish.card_plan import WantedCard
+from ..module_utils._redfish.families.base import MODES
+from ..module_utils._redfish.pairing import Pairing
 from ..module_utils.ansible_module import BMC_OPTIONS, IMAGE_OPTIONS, INSTALL_OPTIONS, Options, Result, run
-from ..module_utils.bmc.addresses import Probe, image_url
-from ..module_utils.bmc.card import Card
-from ..module_utils.bmc.card_plan import WantedCard
-from ..module_utils.bmc.families.base import MODES
-from ..module_utils.bmc.pairing import Pairing
 from ..module_utils.consent import Consent
 from ..module_utils.errors import about
 from ..module_utils.values import optional_text
@@ -143,7 +143,7 @@ ARGUMENT_SPEC = {
 
 
 def execute(options: Options, check_mode: bool) -> Result:
-    from ..module_utils.bmc.session import Session
+    from ..module_utils._redfish.session import Session
 
     with about(options["name"]), Session(options) as session:
         wanted = WantedCard(

@@ -122,6 +122,14 @@ elapsed:
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
+from ..module_utils._redfish.addresses import Probe, image_url
+from ..module_utils._redfish.card_order import waves
+from ..module_utils._redfish.card_plan import WantedCard
+from ..module_utils._redfish.families.base import MODES
+from ..module_utils._redfish.pairing import Pairing
+from ..module_utils._redfish.server import WantedServer
+from ..module_utils._redfish.server_cards import DeclaredCard, ServerCards
+from ..module_utils._redfish.slots import Slots
 from ..module_utils.ansible_module import (
     BMC_OPTIONS,
     IMAGE_OPTIONS,
@@ -132,20 +140,12 @@ from ..module_utils.ansible_module import (
     run,
     timed,
 )
-from ..module_utils.bmc.addresses import Probe, image_url
-from ..module_utils.bmc.card_order import waves
-from ..module_utils.bmc.card_plan import WantedCard
-from ..module_utils.bmc.families.base import MODES
-from ..module_utils.bmc.pairing import Pairing
-from ..module_utils.bmc.server import WantedServer
-from ..module_utils.bmc.server_cards import DeclaredCard, ServerCards
-from ..module_utils.bmc.slots import Slots
 from ..module_utils.consent import Consent
 from ..module_utils.errors import AccelError, about
 from ..module_utils.values import one_of, optional_text, words
 
 if TYPE_CHECKING:
-    from ..module_utils.bmc.session import Session
+    from ..module_utils._redfish.session import Session
 
 _LOGIN = {
     name: {key: value for key, value in option.items() if key in ("type", "no_log")}
@@ -206,7 +206,7 @@ def _declared(card: Options, session: Session, options: Options) -> DeclaredCard
 
 @timed
 def execute(options: Options, check_mode: bool) -> Result:
-    from ..module_utils.bmc.session import Session
+    from ..module_utils._redfish.session import Session
 
     with ExitStack() as stack:
         slots, session = stack.enter_context(Slots(options["max_installs"])), stack.enter_context(Session(options))

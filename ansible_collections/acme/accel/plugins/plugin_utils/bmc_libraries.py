@@ -4,7 +4,7 @@ import encodings.idna  # noqa: F401
 
 import dateutil.parser  # noqa: F401
 
-from ..module_utils.bmc import session  # noqa: F401
-from ..module_utils.bmc.tls import context_for
+from ..module_utils._redfish import session  # noqa: F401
+from ..module_utils._redfish.tls import context_for
 
 context_for(verify=True)

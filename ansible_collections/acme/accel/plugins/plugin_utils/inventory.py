@@ -10,10 +10,10 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import BOOLEANS
 
 from ..module_utils import consent, tenancy
+from ..module_utils._redfish.addresses import BmcAddress, image_url
+from ..module_utils._redfish.card_order import waves
+from ..module_utils._redfish.families.base import MODES
 from ..module_utils.ansible_module import BMC_OPTIONS, CLUSTER_OPTIONS
-from ..module_utils.bmc.addresses import BmcAddress, image_url
-from ..module_utils.bmc.card_order import waves
-from ..module_utils.bmc.families.base import MODES
 from ..module_utils.cloud.placement import name_in_trait
 from ..module_utils.declarations import is_left_to_vendor, placement_names, resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError, about

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..bmc.addresses import BmcAddress
+from .._redfish.addresses import BmcAddress
 from ..cloud.ironic import Ironic, Node
 from .ironic_node import RECORD
 from .record import FORMAT, Request

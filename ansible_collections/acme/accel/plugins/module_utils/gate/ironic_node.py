@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..bmc.addresses import BmcAddress
+from .._redfish.addresses import BmcAddress
 from ..cloud.ironic import Node
 from ..errors import AccelError, about
 from .lease import Lease

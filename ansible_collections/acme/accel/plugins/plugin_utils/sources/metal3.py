@@ -8,8 +8,8 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ...module_utils._redfish.addresses import is_redfish
 from ...module_utils.ansible_module import CLUSTER_OPTIONS
-from ...module_utils.bmc.addresses import is_redfish
 from ...module_utils.errors import AccelError
 from ...module_utils.gate.cluster import Cluster
 from ...module_utils.gate.metal3_host import Host
