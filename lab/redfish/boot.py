@@ -23,7 +23,7 @@ class Override:
         target = "None" if self.enabled == "Disabled" else self.target
         if self.enabled == "Once":
             self.enabled, self.target = "Disabled", "None"
-        ignored = self._faulty("ignore_override") or (target == "Cd" and self._faulty("ignore_cd_override"))
+        ignored = self._faulty("ignore_override") or (target in ("Cd", "UsbCd") and self._faulty("ignore_cd_override"))
         return "None" if ignored else target
 
     def patch(self, body: Json) -> None:

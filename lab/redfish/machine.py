@@ -10,6 +10,7 @@ from lab.redfish.bluefield import BlueField, BlueField2
 from lab.redfish.card import Card
 from lab.redfish.https import make_tls, serve
 from lab.redfish.ipu import IntelIpu
+from lab.redfish.makes import MAKES
 from lab.redfish.server import Server
 from lab.redfish.service import Service
 from lab.redfish.standard_dpu import StandardDpu
@@ -46,13 +47,14 @@ def simulate(
     cards: Sequence[str] = ("bluefield3", "bluefield3"),
     os: OperatingSystem | None = None,
     delays: Delays | None = None,
+    make: str | None = None,
 ) -> Iterator[Machine]:
     """Yield a server that is off. Its BlueFields have their factory image; its disk and other cards are empty."""
     ca_path = directory / f"{name}-ca.pem"
     tls = make_tls(ca_path)
     world = World(delays, directory / f"{name}-redfish.log")
     fitted = [FAMILIES[family](world, f"dpu{n}", f"MT24{name.upper()}{n}") for n, family in enumerate(cards)]
-    server = Server(world, name, fitted, os or ListeningPort())
+    server = (MAKES[make] if make else Server)(world, name, fitted, os or ListeningPort())
     with ExitStack() as stack:
         bmcs = {
             part.name: {

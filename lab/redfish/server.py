@@ -24,6 +24,8 @@ class Server(Service):
         "UpdateService": link(UPDATES),
         "Tasks": link(TASK_SERVICE),
     }
+    reset_types = RESET_TYPES
+    cd_target = "Cd"
 
     def __init__(self, world: World, name: str, cards: list[Card], os: OperatingSystem) -> None:
         super().__init__(world, name)
@@ -69,7 +71,7 @@ class Server(Service):
         if target == "BiosSetup":
             self.progress = "SetupEntered"
             self.world.record(self.name, event="in setup")
-        elif target == "Cd" and self.drive.image == INSTALLER_URL:
+        elif target == self.cd_target and self.drive.image == INSTALLER_URL:
             self._start("installer started")
             self.has_os = False
             self.os.erase()
@@ -117,15 +119,12 @@ class Server(Service):
         self.restart_bmc()
 
     def _reset(self, body: Json) -> None:
-        kind = choice(body, "ResetType", RESET_TYPES)
+        kind = choice(body, "ResetType", self.reset_types)
         if (kind == "On") != (self.power == "Off"):
             raise RedfishError(409, "ActionNotSupported", f"Server is already powered {self.power.upper()}.")
-        if kind == "ForceRestart":
-            self.world.record(self.name, event="reset")
-            if self.faulty("reset_restarts_cards"):
-                for card in self.cards:
-                    card.restart()
-            self._post()
+        if kind in ("ForceRestart", "GracefulRestart"):
+            if kind == "ForceRestart" or self.progress != "OSRunning" or not self.faulty("ignore_shutdown"):
+                self.restart(kind)
             return
         if kind == "GracefulShutdown" and (self.progress != "OSRunning" or self.faulty("ignore_shutdown")):
             return
@@ -133,6 +132,16 @@ class Server(Service):
             self.power_off()
         if kind in ("On", "PowerCycle"):
             self.power_on()
+
+    def restart(self, kind: str) -> None:
+        self.world.record(self.name, event="reset")
+        if self.restarts_cards(kind):
+            for card in self.cards:
+                card.restart()
+        self._post()
+
+    def restarts_cards(self, kind: str) -> bool:
+        return self.faulty("reset_restarts_cards")
 
     def documents(self) -> dict[str, Json]:
         hosted = {path: each for card in self.cards for path, each in card.hosted_documents().items()}

@@ -24,6 +24,7 @@ class Delays:
     transfer: float = 1.0
     card_install: float = 1.0
     stale_progress: float = 0.5
+    power_off: float = 0.5
 
 
 class World:

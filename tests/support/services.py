@@ -22,7 +22,7 @@ from tests.support.programs import another_python
 PATHS = ("in the worker", "as a module")
 QUICK = {
     "post": 0.1,
-    "os_install": 0.3,
+    "os_install": 1.0,
     "bmc_boot": 0.05,
     "card_boot": 0.1,
     "rshim": 0.05,
@@ -103,8 +103,8 @@ def bring_up_cards(machine, check_mode=False, **options):
 @pytest.fixture
 def new_machine(tmp_path):
     with ExitStack() as stack:
-        yield lambda name="gpu01", cards=("bluefield3",): stack.enter_context(
-            simulate(tmp_path, name, cards, delays=Delays(**QUICK))
+        yield lambda name="gpu01", cards=("bluefield3",), make=None: stack.enter_context(
+            simulate(tmp_path, name, cards, delays=Delays(**QUICK), make=make)
         )
 
 

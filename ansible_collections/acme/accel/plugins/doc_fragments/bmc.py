@@ -29,3 +29,13 @@ options:
     type: int
     default: 30
 """
+
+    SERVER = r"""
+options:
+  serial:
+    description:
+      - The server's serial number, or a Dell's service tag. If the BMC does not report it, the task fails before any
+        write.
+    type: str
+    version_added: 0.7.0
+"""

@@ -27,6 +27,7 @@ BMC_OPTIONS: Options = {
     "validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["ACCEL_BMC_VALIDATE_CERTS"])},
     "timeout": {"type": "int", "default": 30, "fallback": (env_fallback, ["ACCEL_BMC_TIMEOUT"])},
 }
+SERVER_BMC_OPTIONS: Options = {**BMC_OPTIONS, "serial": {"type": "str"}}
 CHANGE_OPTIONS: Options = {
     "server": {"type": "str", "required": True},
     "held": {"type": "bool", "default": False},

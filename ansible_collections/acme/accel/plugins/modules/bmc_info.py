@@ -13,6 +13,7 @@ version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
   - acme.accel.bmc
+  - acme.accel.bmc.server
   - acme.accel.attributes.reads
 """
 
@@ -56,15 +57,18 @@ devices:
 """
 
 from ..module_utils._redfish.discovery import discover
-from ..module_utils.ansible_module import BMC_OPTIONS, Options, Result, run
+from ..module_utils._redfish.systems import find_server
+from ..module_utils.ansible_module import SERVER_BMC_OPTIONS, Options, Result, run
 
-ARGUMENT_SPEC = BMC_OPTIONS
+ARGUMENT_SPEC = SERVER_BMC_OPTIONS
 
 
 def execute(options: Options, check_mode: bool) -> Result:
     from ..module_utils._redfish.session import Session
 
     with Session(options) as session:
+        if options["serial"]:
+            find_server(session, options["serial"])
         return {"changed": False, **discover(session)}
 
 

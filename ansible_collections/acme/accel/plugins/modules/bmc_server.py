@@ -17,6 +17,7 @@ version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
   - acme.accel.bmc
+  - acme.accel.bmc.server
   - acme.accel.change
   - acme.accel.install
   - acme.accel.install.image
@@ -89,13 +90,21 @@ from ..module_utils._redfish.server import Server, WantedServer
 from ..module_utils._redfish.slots import Slots
 from ..module_utils._redfish.system import System
 from ..module_utils._redfish.systems import find_server
-from ..module_utils.ansible_module import BMC_OPTIONS, IMAGE_OPTIONS, INSTALL_OPTIONS, Options, Result, run, timed
+from ..module_utils.ansible_module import (
+    IMAGE_OPTIONS,
+    INSTALL_OPTIONS,
+    SERVER_BMC_OPTIONS,
+    Options,
+    Result,
+    run,
+    timed,
+)
 from ..module_utils.consent import Consent
 
 _STATES = {"powered": Server.powered, "setup": Server.setup, "running": Server.running, "stopped": Server.stopped}
 
 ARGUMENT_SPEC = {
-    **BMC_OPTIONS,
+    **SERVER_BMC_OPTIONS,
     **INSTALL_OPTIONS,
     **IMAGE_OPTIONS,
     "max_installs": {"type": "int"},
@@ -115,7 +124,7 @@ def execute(options: Options, check_mode: bool) -> Result:
         **{key: options[key] for key in ("held", "boot_timeout", "install_timeout")},
     )
     with wanted.slots, Session(options) as session:
-        system = System(session, find_server(session), wanted.boot_timeout)
+        system = System(session, find_server(session, options["serial"]), wanted.boot_timeout)
         return _STATES[options["state"]](Server(system, wanted, consent, check_mode))
 
 

@@ -17,6 +17,7 @@ version_added: 0.6.0
 author: acme.accel maintainers
 extends_documentation_fragment:
   - acme.accel.bmc
+  - acme.accel.bmc.server
   - acme.accel.change
   - acme.accel.install
   - acme.accel.install.cap
@@ -134,6 +135,7 @@ from ..module_utils.ansible_module import (
     BMC_OPTIONS,
     IMAGE_OPTIONS,
     INSTALL_OPTIONS,
+    SERVER_BMC_OPTIONS,
     Options,
     Result,
     first_set,
@@ -172,7 +174,7 @@ _CARD = {
 _STATES = {"ready": ServerCards.bring_up, "checked": ServerCards.check}
 
 ARGUMENT_SPEC = {
-    **BMC_OPTIONS,
+    **SERVER_BMC_OPTIONS,
     **INSTALL_OPTIONS,
     "max_installs": {"type": "int"},
     "state": {"type": "str", "default": "ready", "choices": list(_STATES)},

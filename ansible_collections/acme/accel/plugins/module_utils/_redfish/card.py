@@ -16,6 +16,7 @@ from .card_plan import Step, WantedCard, decide, has_mode, has_software
 from .documents import UnreachableError
 from .families import recognise
 from .families.base import CardState, Family
+from .patience import impatient
 from .systems import find_card
 from .watch import Watch
 
@@ -70,13 +71,20 @@ class Card:
 
     def _glance(self) -> None:
         """Only to show its progress. Whatever is wrong is found when its turn comes."""
-        with suppress(AccelError):
+        with suppress(AccelError), impatient():
             self._look()
 
     def _report(self, stage: str) -> None:
         if not self._stages or stage != self._stages[-1][1]:
             self._stages.append((time.monotonic(), stage))
             progress.report(self._consent.target, stage)
+
+    def is_up(self) -> bool:
+        """Whether it is booted and healthy at this moment, whatever its version."""
+        with suppress(UnreachableError), impatient():
+            state = self._family.read(self._task)
+            return state.booted and state.healthy
+        return False
 
     @property
     def busy_for(self) -> float:

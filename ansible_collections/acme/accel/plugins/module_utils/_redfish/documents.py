@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..errors import AccelError
@@ -20,9 +21,10 @@ class HungError(UnreachableError):
 class RefusedError(AccelError):
     """The BMC answered with an error."""
 
-    def __init__(self, status: int, cause: str, next_step: str) -> None:
+    def __init__(self, status: int, cause: str, next_step: str, message_ids: Sequence[str] = ()) -> None:
         super().__init__(cause, next_step)
         self.status = status
+        self.message_ids = message_ids
 
 
 def dig(document: object, *keys: str) -> Any:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import sushy
 from requests import Response, sessions
-from requests.exceptions import ReadTimeout, RequestException, SSLError
+from requests.exceptions import RequestException
 from sushy import exceptions
 from sushy.auth import SessionAuth
 from sushy.connector import Connector
@@ -18,7 +19,9 @@ from sushy.connector import Connector
 from ..errors import AccelError
 from . import paging
 from .addresses import BmcAddress
-from .documents import Document, HungError, RefusedError, UnreachableError, array, dig, link, string
+from .documents import Document, RefusedError, UnreachableError, array, dig, link, string
+from .patience import patiently
+from .plain_errors import not_redfish, plain_errors
 from .transport import OneOrigin
 
 _PRECONDITION_STATUSES = (412, 428)
@@ -40,7 +43,8 @@ class Session:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.address = BmcAddress.parse(options["address"])
-        self._username = options["username"]
+        self._timeout = options["timeout"]
+        self._plain_errors = partial(plain_errors, self.address.origin, options["username"])
         verify = options["validate_certs"] and (options["ca_path"] or True)
         # Once, because reading the environment for each request is a third of its cost.
         outside = sessions.Session().merge_environment_settings(self.address.origin, {}, None, verify, None)
@@ -85,7 +89,8 @@ class Session:
 
     @property
     def root(self) -> Document:
-        self._log_in()
+        if self._service is None:
+            patiently(self._log_in, self._timeout, lambda _: True)
         return dict(self._service.json)
 
     def get(self, path: str) -> Document:
@@ -93,15 +98,15 @@ class Session:
         with self._plain_errors("GET", path):
             document = response.json()
         if not isinstance(document, dict):
-            raise self._not_redfish(path)
+            raise not_redfish(self.address.origin + path)
         return {**document, "@odata.id": path}
 
     def find(self, path: str | None, optional: bool = False) -> Document | None:
-        """Like `get`, for a link that may be absent or dead. Of an `optional` one, any refusal means dead."""
+        """Like `get`, for a link that may be absent or dead. Of an `optional` one, only a 403 is an error."""
         try:
             return self.get(path) if path else None
         except RefusedError as error:
-            if error.status != 404 and not optional:
+            if error.status == 403 or (error.status != 404 and not optional):
                 raise
             return None
 
@@ -165,7 +170,17 @@ class Session:
             exceptions.raise_for_response("POST", url, response)
         return response
 
+    def read(self, path: str) -> Response:
+        """With its headers."""
+        return self._request("GET", path)
+
     def _request(self, method: str, path: str, **options: Any) -> Response:
+        def may_repeat(error: UnreachableError) -> bool:
+            return method != "POST" or not self._logged_in
+
+        return patiently(lambda: self._request_once(method, path, **options), self._timeout, may_repeat)
+
+    def _request_once(self, method: str, path: str, **options: Any) -> Response:
         # Not sushy's own second login, which also follows a 403, and leaves the first session open.
         for may_log_in_again in (True, False):
             self._log_in()
@@ -178,54 +193,3 @@ class Session:
                         raise
                     self._logged_in = False
         return response
-
-    def _not_redfish(self, path: str) -> AccelError:
-        return AccelError(
-            f"the answer from {self.address.origin}{path} is not a Redfish document",
-            "Check that this is the BMC's address, and that Redfish is enabled on it.",
-        )
-
-    @contextmanager
-    def _plain_errors(self, method: str, path: str, logging_in: bool = False) -> Iterator[None]:
-        bmc = f"the BMC at {self.address.origin}"
-        try:
-            yield
-        except exceptions.AccessError as error:
-            if error.status_code == 403 and not logging_in:
-                cause_text = f"{bmc} does not let {self._username} {method} {path}: {error.detail or 'no reason'}"
-                raise RefusedError(403, cause_text, "Check the account's role, and the BMC's licence.") from error
-            raise AccelError(
-                f"{bmc} refused the user {self._username} (HTTP {error.status_code})",
-                "Check the password. It was not tried again, so as not to lock the account.",
-                denied=True,
-            ) from error
-        except exceptions.ConnectionError as error:
-            cause = error.__context__
-            if isinstance(cause, SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(cause):
-                raise AccelError(
-                    f"the certificate of {bmc} is not trusted: {_innermost(cause)}",
-                    "Set ca_path to the authority that signed it.",
-                ) from error
-            if isinstance(cause, ReadTimeout):
-                raise HungError(
-                    f"{bmc} took {method} {path}, and hangs", "Restart it, or raise its timeout."
-                ) from error
-            raise UnreachableError(
-                f"{bmc} does not answer: {_innermost(error)}",
-                "Check its address, its power and the network.",
-                silent=True,
-            ) from error
-        except exceptions.HTTPError as error:
-            request = "the login" if logging_in else f"{method} {path}"
-            cause_text = f"{bmc} answered {request} with HTTP {error.status_code}: {error.detail or 'no reason'}"
-            if error.status_code in (429, 502, 503, 504):
-                raise UnreachableError(cause_text, "Wait until it is ready, and run again.") from error
-            raise RefusedError(error.status_code, cause_text, "See the BMC's log, and run again.") from error
-        except (exceptions.SushyError, ValueError, AttributeError, RecursionError) as error:
-            raise self._not_redfish(path) from error
-
-
-def _innermost(error: BaseException) -> BaseException:
-    while error.__context__:
-        error = error.__context__
-    return error

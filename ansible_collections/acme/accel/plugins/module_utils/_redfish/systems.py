@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import AccelError
 from .documents import Document, link, string
+from .identity import Identity
 
 if TYPE_CHECKING:
     from .session import Session
@@ -33,10 +34,12 @@ def the_one(session: Session, candidates: list[Document]) -> Document:
     return candidates[0]
 
 
-def find_server(session: Session) -> Document:
-    if session.address.system:
-        return session.get(session.address.system)
-    return the_one(session, servers_among(session.members(session.root, "Systems")))
+def find_server(session: Session, serial: str | None = None) -> Document:
+    """With `serial`, it must be that server."""
+    named = session.address.system
+    system = session.get(named) if named else the_one(session, servers_among(session.members(session.root, "Systems")))
+    Identity(session, system).require(serial)
+    return system
 
 
 def find_card(session: Session, serial: str | None) -> Document:

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from ..waiting import wait_for
 from .documents import HungError, UnreachableError
+from .patience import impatient
 
 T = TypeVar("T")
 
@@ -27,7 +28,8 @@ class Watch(Generic[T]):
         def is_over() -> bool:
             nonlocal hangs
             try:
-                reading = self._read()
+                with impatient():
+                    reading = self._read()
             except UnreachableError as error:
                 latest[:], self.was_away = [error], True
                 hangs = hangs + 1 if isinstance(error, HungError) else 0
