@@ -5,8 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.redfish.https import make_tls, serve
-from lab.redfish.service import ROOT, Service, collection, link, resource
+from lab.redfish.service import ROOT, RedfishError, Service, collection, link, resource
 from lab.redfish.world import World
 from tests.support.services import call
 
@@ -37,6 +38,10 @@ REAL = {
     "hpe-dl385-bluefield2": ("1", [("dpu", "MT2246XZ0908")]),
     # Each GPU is there four times. The FPGA is the baseboard's, and the DPU shows only by its PCI ids.
     "nvidia-dgx-h100": ("DGX", [*(("gpu", serial) for serial in H100_SERIALS), ("fpga", None), ("dpu", None)]),
+    # The two GPUs of a module have its serial number.
+    "nvidia-gb300": ("System_0", [*[("gpu", "1653125055750"), ("gpu", "1653125034712")] * 2, ("dpu", "MT2502602V6X")]),
+    "nvidia-gh200": ("System_0", [("gpu", "1640124000234"), ("gpu", "1640124000373"), ("fpga", None)]),
+    "bluefield3-bmc-23.10": ("Bluefield", [("dpu", "MT2328XZ185R")]),
     "dmtf-public-smartnic": ("437XR1138R2", [("dpu", "637XR7568R4"), ("fpga", None)]),
     "dmtf-public-rackmount1": ("437XR1138R2", [("fpga", None)]),
 }
@@ -147,6 +152,21 @@ TREES = {
         {"devices": [pcie("0x10de", "0x20b5")] * 2, "processors": [{"ProcessorType": "GPU"}] * 2},
         [("gpu", None)] * 2,
     ),
+    "two GPUs of one module": (
+        {
+            "devices": [pcie("0x10de", "0x31c2", SerialNumber="165", UUID=each) for each in ("a-1", "b-2")],
+            "processors": [{"ProcessorType": "GPU", "SerialNumber": "165", "UUID": each} for each in ("A-1", "B-2")],
+        },
+        [("gpu", "165")] * 2,
+    ),
+    "the same, before they have told their UUIDs": (
+        {"processors": [{"ProcessorType": "GPU", "SerialNumber": "165"}] * 2},
+        [("gpu", "165")] * 2,
+    ),
+    "a riser, and a card in it": (
+        {"devices": [{"Name": "GPU Riser 1"}], "adapters": [{"Name": "Riser_Slot1_BlueField_3_Card"}]},
+        [("dpu", None)],
+    ),
     "ids in decimal": ({"devices": [pcie("4318", "9008"), pcie(4139, 1336)]}, [("gpu", None)]),
     "the console and an empty socket": (
         {
@@ -169,6 +189,42 @@ TREES = {
 def test_wrong_data(replay, name):
     parts, expected = TREES[name]
     assert found(call("bmc_info", **replay(bmc(server(**parts))))) == Counter(expected)
+
+
+@pytest.mark.parametrize("told_by", ["chassis", "adapter", "both"])
+def test_each_dpu_of_a_tray_is_found_in_its_riser(replay, told_by):
+    documents = server()
+    for slot in (1, 2):
+        name = f"Riser_Slot{slot}_BlueField_3_Card"
+        chassis, card = f"{ROOT}/Chassis/{name}", {"Model": "BlueField-3 DPU", "SerialNumber": f"MT{slot}"}
+        adapters = [] if told_by == "chassis" else [f"{chassis}/N/{name}"]
+        label = {"Model": "GB200 NVL"} if told_by == "adapter" else card
+        documents |= resource(chassis, "Any", ChassisType="Component", NetworkAdapters=link(f"{chassis}/N"), **label)
+        documents |= collection(f"{chassis}/N", "Any", adapters) | resource(f"{chassis}/N/{name}", "Any", **card)
+        documents |= resource(f"{ROOT}/Chassis/IRoT_BF3_{slot}", "Any", ChassisType="Component", Model="BlueField-3")
+    assert found(call("bmc_info", **replay(bmc(documents)))) == {("dpu", "MT1"): 1, ("dpu", "MT2"): 1}
+
+
+def refuse(machine, monkeypatch, part, *error):
+    def read(documents, path, query, read=machine.server._read):
+        if path.rstrip("/").endswith(part):
+            raise RedfishError(*error)
+        return read(documents, path, query)
+
+    monkeypatch.setattr(machine.server, "_read", read)
+
+
+@pytest.mark.parametrize("part", ["Systems", "Chassis", "PCIeDevices"])
+def test_a_password_that_must_be_changed_is_named(machine, monkeypatch, part):
+    refuse(machine, monkeypatch, part, 403, "PasswordChangeRequired", "No.")
+    with pytest.raises(AccelError, match="until that password is changed"):
+        call("bmc_info", **machine.bmcs["gpu01"])
+
+
+def test_a_bmc_that_cannot_list_its_systems_is_not_an_empty_one(machine, monkeypatch):
+    refuse(machine, monkeypatch, "Systems", 500, "InternalError", "No.")
+    with pytest.raises(AccelError, match="Systems with HTTP 500"):
+        call("bmc_info", **machine.bmcs["gpu01"])
 
 
 def test_a_neighbours_card_behind_the_same_bmc_is_not_this_servers(replay):

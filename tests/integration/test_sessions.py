@@ -78,7 +78,8 @@ def test_a_forbidden_resource_costs_no_second_session(machine, monkeypatch):
         return read(documents, path, query)
 
     monkeypatch.setattr(machine.server, "_read", forbid)
-    assert call("bmc_info", **machine.bmcs["gpu01"])["devices"] == []
+    with pytest.raises(AccelError, match=r"does not let root GET \S*PCIeDevices: No"):
+        call("bmc_info", **machine.bmcs["gpu01"])
     assert machine.server.sessions == {}
 
 

@@ -82,7 +82,7 @@ def _all_chassis(session: Session) -> list[Document]:
 
 
 def discover(session: Session) -> dict[str, Any]:
-    systems = session.members(session.root, "Systems", optional=True)
+    systems = session.members(session.root, "Systems")
     chassis = _all_chassis(session)
     servers = servers_among(systems)
     server = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from itertools import product
 
 from ..device_kinds import kind_of
 from .documents import Document, array, canonical, link, links, string
@@ -16,7 +17,9 @@ _NAMES = {
         r"\bGPU\b|\btesla\b|\binstinct\b|\bquadro\b|\bRTX\b|\b([ABHV][123]00|L40S?|MI[23]\d\dX?)\b", re.I
     ),
 }
-_NOT_AN_ACCELERATOR = re.compile(r"baseboard|\d-GPU|switch|bridge|riser|retimer|backplane|EROT", re.I)
+_NOT_AN_ACCELERATOR = re.compile(r"baseboard|\d-GPU|switch|bridge|riser|retimer|backplane|[EI]ROT", re.I)
+# "Riser_Slot2_BlueField_3_Card" is not a riser, but what sits in one.
+_PLACE = re.compile(r"riser[\W_]*\d*[\W_]*slot[\W_]*\d+", re.I)
 _CLASSES = {"DisplayController": "0300", "ProcessingAccelerators": "1200"}
 
 
@@ -29,6 +32,7 @@ class Sighting:
     model: str | None
     firmware: str | None
     maker: str | None
+    uuid: str | None
     ids: tuple[str, str] | None = None
     same_as: list[str] = field(default_factory=list)
 
@@ -61,7 +65,7 @@ def _pci_class(function: Document) -> str:
 
 
 def _kind_by_name(document: Document, *keys: str) -> str | None:
-    words = " ".join(filter(None, (string(document, key) for key in keys)))
+    words = _PLACE.sub("", " ".join(filter(None, (string(document, key) for key in keys))))
     if _NOT_AN_ACCELERATOR.search(words):
         return None
     return next((kind for kind, pattern in _NAMES.items() if pattern.search(words)), None)
@@ -77,6 +81,7 @@ def _sighting(document: Document, schema: str, kind: str | None, same_as: list[s
         model=_value(document, "Model"),
         firmware=_value(document, "FirmwareVersion"),
         maker=maker and maker[:4].lower(),
+        uuid=_value(document, "UUID"),
         same_as=[canonical(path) for path in same_as if path],
     )
 
@@ -96,6 +101,9 @@ def of_processor(processor: Document) -> Sighting:
 def of_chassis(chassis: Document) -> Sighting:
     form = string(chassis, "ChassisType")
     kind = _kind_by_name(chassis, "Model") if form in ("Card", "Module", None) else None
+    # A GB200 or GB300 gives its DPUs this type, as it does every chip. A DPU's own BMC is one of those chips.
+    if form == "Component" and "BMC" not in (string(chassis, "Id") or ""):
+        kind = "dpu" if _kind_by_name(chassis, "Model") == _kind_by_name(chassis, "Model", "Id") == "dpu" else None
     return _sighting(chassis, "Chassis", kind, [])
 
 
@@ -158,18 +166,28 @@ def _could_be(anonymous: Card, other: Card) -> bool:
     return first(anonymous, "kind") == first(other, "kind") and same_make and not lists(anonymous) & lists(other)
 
 
+def _are_two_gpus(one: Sighting, other: Sighting) -> bool:
+    if not (one.kind == other.kind == "gpu" and one.schema == other.schema):
+        return False
+    if one.uuid and other.uuid:
+        return one.uuid.lower() != other.uuid.lower()
+    return one.schema == "Processor" and one.path.rpartition("/")[0] == other.path.rpartition("/")[0]
+
+
+def _is_same(one: Card, other: Card) -> bool:
+    """By serial number, except that the GPUs of one module all have the module's."""
+    alike = _agree(one, other, "kind") and _agree(one, other, "serial")
+    return alike and not any(_are_two_gpus(*pair) for pair in product(one, other))
+
+
 def into_cards(sightings: list[Sighting]) -> list[Card]:
     accelerators = [card for card in _by_links(sightings) if first(card, "kind")]
-    by_serial: dict[tuple[str | None, str], Card] = {}
-    for card in accelerators:
-        if serial := first(card, "serial"):
-            by_serial.setdefault((first(card, "kind"), serial.upper()), []).extend(card)
-    cards = list(by_serial.values())
-    for card in accelerators:
-        if not first(card, "serial"):
-            known = next((other for other in cards if _could_be(card, other)), None)
-            if known:
-                known.extend(card)
-            else:
-                cards.append(card)
+    cards: list[Card] = []
+    for card in sorted(accelerators, key=lambda card: not first(card, "serial")):
+        matches = _is_same if first(card, "serial") else _could_be
+        known = next((other for other in cards if matches(card, other)), None)
+        if known:
+            known.extend(card)
+        else:
+            cards.append(card)
     return cards
