@@ -39,7 +39,11 @@ IMAGE_OPTIONS: Options = {
     "image": {"type": "str"},
     "ready": {
         "type": "dict",
-        "options": {"host": {"type": "str", "required": True}, "port": {"type": "int", "default": 22}},
+        "options": {
+            "host": {"type": "str", "required": True},
+            "port": {"type": "int", "default": 22},
+            "ssh": {"type": "list", "elements": "str"},
+        },
     },
 }
 INSTALL_OPTIONS: Options = {

@@ -12,7 +12,9 @@ description:
   - A server that is off or in firmware setup is restarted freely. Any other needs O(interrupt).
   - Silence alone never leads to an install. The server is booted from its disk first, and is installed only if it
     still does not answer O(ready) and O(erase) names it.
-  - After an install, the image is ejected and no boot override is left.
+  - If the BMC says that an OS runs while O(ready) is silent, or that none runs while O(ready) answers, the task fails.
+  - No OS or installer is started until each of O(cards) is up. The cards themselves are not changed.
+  - After an install or a failure, the image is ejected and no boot override is left.
 version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
@@ -22,6 +24,7 @@ extends_documentation_fragment:
   - acme.accel.install
   - acme.accel.install.image
   - acme.accel.install.cap
+  - acme.accel.install.cards
   - acme.accel.attributes.writes
 options:
   state:
@@ -71,7 +74,7 @@ answers:
   returned: with O(state=running)
   type: bool
 installed:
-  description: Whether this call saw an install to its end.
+  description: Whether this call saw an install to its end, with proof that the installer ran.
   returned: success
   type: bool
 elapsed:
@@ -85,47 +88,19 @@ consent:
   type: dict
 """
 
-from ..module_utils._redfish.addresses import Probe, image_url
-from ..module_utils._redfish.server import Server, WantedServer
-from ..module_utils._redfish.slots import Slots
-from ..module_utils._redfish.system import System
-from ..module_utils._redfish.systems import find_server
-from ..module_utils.ansible_module import (
-    IMAGE_OPTIONS,
-    INSTALL_OPTIONS,
-    SERVER_BMC_OPTIONS,
-    Options,
-    Result,
-    run,
-    timed,
-)
-from ..module_utils.consent import Consent
+from ..module_utils._redfish.server import Server
+from ..module_utils._redfish.server_options import SERVER_OPTIONS, opened
+from ..module_utils.ansible_module import Options, Result, run, timed
 
 _STATES = {"powered": Server.powered, "setup": Server.setup, "running": Server.running, "stopped": Server.stopped}
 
-ARGUMENT_SPEC = {
-    **SERVER_BMC_OPTIONS,
-    **INSTALL_OPTIONS,
-    **IMAGE_OPTIONS,
-    "max_installs": {"type": "int"},
-    "state": {"type": "str", "default": "running", "choices": list(_STATES)},
-}
+ARGUMENT_SPEC = {**SERVER_OPTIONS, "state": {"type": "str", "default": "running", "choices": list(_STATES)}}
 
 
 @timed
 def execute(options: Options, check_mode: bool) -> Result:
-    from ..module_utils._redfish.session import Session
-
-    consent = Consent.from_options(options, "os")
-    wanted = WantedServer(
-        image=image_url(options["image"]),
-        probe=Probe.from_option(options["ready"]),
-        slots=Slots(options["max_installs"]),
-        **{key: options[key] for key in ("held", "boot_timeout", "install_timeout")},
-    )
-    with wanted.slots, Session(options) as session:
-        system = System(session, find_server(session, options["serial"]), wanted.boot_timeout)
-        return _STATES[options["state"]](Server(system, wanted, consent, check_mode))
+    with opened(options, check_mode) as task:
+        return task.server(task.wanted.held, check_mode).reach(_STATES[options["state"]])
 
 
 def main() -> None:

@@ -117,11 +117,12 @@ consent:
   type: dict
 """
 
-from ..module_utils._redfish.addresses import Probe, image_url
+from ..module_utils._redfish.addresses import image_url
 from ..module_utils._redfish.card import Card
 from ..module_utils._redfish.card_plan import WantedCard
 from ..module_utils._redfish.families.base import MODES
 from ..module_utils._redfish.pairing import Pairing
+from ..module_utils._redfish.probe import Probe
 from ..module_utils.ansible_module import BMC_OPTIONS, IMAGE_OPTIONS, INSTALL_OPTIONS, Options, Result, run
 from ..module_utils.consent import Consent
 from ..module_utils.errors import about

@@ -1,13 +1,10 @@
-"""Where a BMC, an image or a readiness probe is."""
+"""Where a BMC or an image is."""
 
 from __future__ import annotations
 
 import ipaddress
 import re
-import socket
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from ..errors import AccelError
@@ -16,7 +13,6 @@ from ..values import credentials_in, text
 # Plain HTTP or HTTPS, and the forms that a Metal3 BareMetalHost uses.
 _SCHEME = re.compile(r"(https?)|(?:redfish|(?:redfish|idrac|ilo5)-(?:redfish|virtualmedia|uefihttp))(?:\+(https?))?")
 _PATH = re.compile(r"(?:/redfish(?:/v1(?:/Systems(/[^/]+)?)?)?)?")
-_PROBE_TIMEOUT = 5
 
 
 def _split(url: str, name: str) -> SplitResult:
@@ -72,35 +68,3 @@ def image_url(value: object, schemes: tuple[str, ...] = ("http", "https", "nfs",
         )
     _split(url, "image")
     return url
-
-
-@dataclass(frozen=True)
-class Probe:
-    """A TCP port that accepts connections once an operating system is up."""
-
-    host: str
-    port: int
-
-    @classmethod
-    def from_option(cls, ready: Mapping[str, Any] | None) -> Probe | None:
-        return cls(ready["host"], ready["port"]) if ready else None
-
-    def __str__(self) -> str:
-        return f"{self.host} port {self.port}"
-
-    def answers(self) -> bool:
-        try:
-            with socket.create_connection((self.host, self.port), timeout=_PROBE_TIMEOUT):
-                return True
-        except OSError:
-            return False
-
-    def require_resolvable(self) -> None:
-        """Silence from a name that does not exist says nothing about the disk."""
-        try:
-            socket.getaddrinfo(self.host, self.port)
-        except socket.gaierror as error:
-            raise AccelError(
-                f"the probe's host, {self.host}, does not resolve, so nothing was erased",
-                "Correct the name, or give an IP address.",
-            ) from error

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import progress
 from ..consent import REINSTALL, Consent
-from ..errors import AccelError
+from ..errors import AccelError, about
 from .card_plan import Step, WantedCard, decide, has_mode, has_software
 from .documents import UnreachableError
 from .families import recognise
@@ -86,6 +86,12 @@ class Card:
             return state.booted and state.healthy
         return False
 
+    def await_up(self) -> None:
+        with about(self._consent.target):
+            state = self._watch.until(lambda seen: seen.booted and seen.healthy, self._wanted.boot_timeout)
+            if not (state.booted and state.healthy):
+                raise AccelError(f"it is not up ({state.progress}), so no OS was started", "Check its console.")
+
     @property
     def busy_for(self) -> float:
         """Seconds from its first stage to its latest."""
@@ -149,7 +155,7 @@ class Card:
         if step is not Step.MODE:
             self._family.check_installable()
             if self._wanted.probe and not state.version:
-                self._wanted.probe.require_resolvable()
+                self._wanted.probe.require_sight()
 
     def _write(self, step: Step, wait: bool) -> CardState:
         if step is Step.MODE:

@@ -7,9 +7,9 @@ from enum import Enum
 
 from ..consent import ERASE, INTERRUPT, REINSTALL, Consent
 from ..errors import AccelError
-from .addresses import Probe
 from .families.base import DPU_MODE, NIC_MODE, CardState
 from .pairing import Pairing
+from .probe import Probe
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from .. import progress
 from ..consent import INTERRUPT, Consent
 from ..errors import AccelError
 from .documents import Document, UnreachableError, action, array, canonical, dig, link, links, string
-from .system import Stage, read_state
+from .stage import Stage, standard_stage
 from .tasks import INSTALL_WINDOW, Task, find_task, start_task, transfer_stage, update_tasks
 from .watch import Watch
 
@@ -119,7 +119,7 @@ class Firmware:
             raise AccelError("the BMC takes no uploads", "Serve the file, and give `image`.")
         # Only the BMC's own update is sure to leave its host alone.
         if not manager and not self._wanted.held:
-            stages = {read_state(each).stage for each in self._session.members(self._session.root, "Systems")}
+            stages = {standard_stage(each) for each in self._session.members(self._session.root, "Systems")}
             if stages - {Stage.OFF, Stage.SETUP}:
                 self._consent.require(
                     [INTERRUPT], "the update may restart a running system", "Once it can be restarted"

@@ -13,6 +13,7 @@ from .documents import HungError, UnreachableError
 T = TypeVar("T")
 
 LONGEST_ABSENCE = 15
+_TIME_TO_SHOW = 3
 _IS_PATIENT = ContextVar("is_patient", default=True)
 
 
@@ -41,3 +42,15 @@ def patiently(attempt: Callable[[], T], timeout: float, may_repeat: Callable[[Un
     if isinstance(outcomes[0], UnreachableError):
         raise outcomes[0]
     return outcomes[0]
+
+
+def until_done(send: Callable[[], object], is_done: Callable[[], bool], timeout: float) -> None:
+    """For an action whose answer may be lost. It is sent again only once the BMC shows that it had no effect."""
+
+    def attempt() -> None:
+        if not (was_lost and wait_for(is_done, min(timeout, _TIME_TO_SHOW))):
+            was_lost.append(True)
+            send()
+
+    was_lost: list[bool] = []
+    patiently(attempt, timeout, lambda _: True)

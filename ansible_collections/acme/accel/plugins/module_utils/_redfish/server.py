@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from .. import progress
 from ..consent import ERASE, INTERRUPT, REINSTALL, Consent
 from ..errors import AccelError
 from ..waiting import wait_for
-from .addresses import Probe
-from .boot_counter import BootCounter
-from .slots import Slots
-from .system import Stage, System, SystemState
+from .aftermath import clean_up_after
+from .install_watch import InstallWatch
+from .override import CD, SETUP
+from .signs import Signs
+from .stage import Stage
+from .starter import SUBJECT, Starter
 
-SHUTDOWN_TIMEOUT = 300
-_SUBJECT = "server"
+if TYPE_CHECKING:
+    from .card import Card
+    from .probe import Probe
+    from .slots import Slots
+    from .system import System
+
+Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -43,197 +51,216 @@ def decide(idle: bool, answers: bool, installer_inserted: bool, reinstall: bool)
     """Silence never leads straight to an install: the disk is always tried first."""
     if idle:
         return Step.INSTALL if reinstall else Step.BOOT
-    if installer_inserted:
-        return Step.TIDY if answers else Step.JOIN
+    if not answers:
+        return Step.JOIN if installer_inserted else Step.AWAIT
     if reinstall:
         return Step.INSTALL
-    return Step.KEEP if answers else Step.AWAIT
+    return Step.TIDY if installer_inserted else Step.KEEP
 
 
 class Server:
-    def __init__(self, system: System, wanted: WantedServer, consent: Consent, check_mode: bool) -> None:
+    def __init__(
+        self, system: System, wanted: WantedServer, consent: Consent, check_mode: bool, cards: Sequence[Card] = ()
+    ) -> None:
         self._system = system
         self._wanted = wanted
         self._consent = consent
         self._check_mode = check_mode
+        self._cards = cards
+        self._starter = Starter(system, cards, wanted.boot_timeout)
+        self._signs = Signs(system, wanted.probe, wanted.held, wanted.boot_timeout)
+        self._before = self._signs.look()
+        self._reinstall = bool(wanted.image) and consent.allows(REINSTALL)
+        self._has_begun = False
         self._installed = False
-        self._look()
+        self._warnings: list[str] = []
 
-    def _look(self) -> None:
-        state = self._system.state()
-        # In its self-test a server may be on its way to setup or to production. Only time tells which.
-        if state.stage is Stage.SELF_TEST:
-            progress.report(_SUBJECT, "in its self-test")
-            wait_for(lambda: self._system.state().stage is not Stage.SELF_TEST, self._wanted.boot_timeout)
-            state = self._system.state()
-        self._stage = Stage.SETUP if self._is_held(state) else state.stage
-        self._idle = self._stage in (Stage.OFF, Stage.SETUP)
+    def reach(self, move: Callable[[Server], Result]) -> Result:
+        try:
+            return move(self)
+        except AccelError as error:
+            if self._has_begun:
+                clean_up_after(error, self._system, self._wanted.image)
+            raise
 
-    def _is_held(self, state: SystemState) -> bool:
-        return self._wanted.held and state.stage is Stage.UNKNOWN and not state.reports_progress
-
-    def _result(self, changed: bool, stage: Stage, **after: str | None) -> dict[str, Any]:
-        diff = {"before": {"stage": self._stage.value}, "after": {"stage": stage.value, **after}}
-        return {"changed": changed, "stage": stage.value, "installed": self._installed, "diff": diff}
+    def _result(self, changed: bool, stage: Stage, **after: str | None) -> Result:
+        diff = {"before": {"stage": self._before.value}, "after": {"stage": stage.value, **after}}
+        result = {"changed": changed, "stage": stage.value, "installed": self._installed}
+        return {**result, "diff": diff, "warnings": self._warnings}
 
     def _require_interrupt(self) -> None:
-        if not self._idle:
-            self._consent.require([INTERRUPT], "it is running", "Once it can be restarted")
+        if not self._signs.idle and not self._consent.allows(INTERRUPT):
+            self._consent.require([INTERRUPT], f"it is running ({self._system.identity})", "Once it can be restarted")
 
-    def powered(self) -> dict[str, Any]:
-        return self.setup() if self._stage is Stage.OFF else self._result(False, self._stage)
+    def _prove(self, hold: bool, install: bool) -> None:
+        """All that can be proven before an OS is stopped. Nothing is left armed or inserted."""
+        system, image = self._system, str(self._wanted.image)
+        if hold:
+            self._starter.require_setup()
+        if not system.offered(*system.make.warm_resets):
+            raise AccelError("its BMC offers no reset that leaves its cards their power", "Start it yourself.")
+        if install:
+            if not system.override.offers(CD):
+                raise AccelError("its BMC cannot boot it from a CD", "Check the licence, or leave the image out.")
+            system.drive.require_for(image, may_write=not self._check_mode)
+        if self._check_mode:
+            return
+        self._has_begun = True
+        if not self._signs.idle:
+            if install:
+                system.drive.load(image)
+                system.drive.eject()
+            self._starter.try_overrides([SETUP] * hold + [CD] * install)
 
-    def stopped(self) -> dict[str, Any]:
-        if self._stage is not Stage.OFF:
+    def powered(self) -> Result:
+        return self.setup() if self._before is Stage.OFF else self._result(False, self._before)
+
+    def stopped(self) -> Result:
+        is_marked = self._signs.armed.target == SETUP
+        if self._before is not Stage.OFF:
             self._require_interrupt()
-            if not self._check_mode:
-                self._power_off(gently=not self._idle)
-        return self._result(self._stage is not Stage.OFF, Stage.OFF)
+        if not self._check_mode:
+            self._has_begun = True
+            if self._before is not Stage.OFF:
+                self._starter.power_off(gently=not self._signs.idle)
+            if is_marked:
+                self._system.override.disarm()
+        return self._result(self._before is not Stage.OFF or is_marked, Stage.OFF)
 
-    def setup(self) -> dict[str, Any]:
-        if self._stage is not Stage.SETUP:
-            if not self._system.offers("Target", "BiosSetup"):
-                raise AccelError(
-                    "its BMC cannot hold it in firmware setup, so its OS would start with its cards",
-                    "Power it on yourself, once that is safe, and run again.",
-                )
-            self.stopped()
+    def setup(self) -> Result:
+        if self._before is not Stage.SETUP:
+            self._require_interrupt()
+            # A card that is down explains a silent server.
+            if not self._signs.idle and all(card.is_up() for card in self._cards):
+                self._signs.require_agreement(has_waited=False)
+            self._prove(hold=True, install=self._reinstall)
             if not self._check_mode:
-                self._enter_setup()
-        return self._result(self._stage is not Stage.SETUP, Stage.SETUP)
+                if self._before is not Stage.OFF:
+                    self._starter.power_off(gently=True)
+                self._starter.power_into_setup()
+                self._signs.require_silence()
+        return self._result(self._before is not Stage.SETUP, Stage.SETUP)
 
-    def running(self) -> dict[str, Any]:
-        image, probe = self._wanted.image, self._wanted.probe
+    def running(self) -> Result:
+        probe = self._wanted.probe
         if probe is None:
             raise AccelError("nothing would show that its OS is up", "Give `ready`, with the host's SSH address.")
-        reinstall = bool(image) and self._consent.allows(REINSTALL)
-        if reinstall and not self._check_mode:
+        if self._reinstall and not self._check_mode:
             # Before it is stopped. Its turn may be long in coming, and it may have been started meanwhile.
-            self._wanted.slots.take(1, _SUBJECT)
-            self._look()
-        inserted = self._system.drive.holds(image)
-        step = decide(self._idle, probe.answers(), inserted, reinstall)
-        if step is Step.AWAIT and self._await_os(probe):
-            step = Step.KEEP
-        if step is Step.AWAIT and not self._consent.allows(INTERRUPT):
-            self._give_up(probe)
+            self._wanted.slots.take(1, SUBJECT)
+            self._signs.look()
+        step = self._plan(probe)
         if step is Step.INSTALL:
             self._require_interrupt()
-        if step is Step.KEEP or self._check_mode:
-            result = self._result(step is not Step.KEEP, Stage.OS, step=step.value)
-            return {**result, "step": step.value, "answers": step in (Step.KEEP, Step.TIDY)}
+        if step in (Step.AWAIT, Step.BOOT, Step.INSTALL):
+            may_erase = bool(self._wanted.image) and self._consent.allows(ERASE) and not self._signs.idle
+            hold = bool(self._cards) and self._signs.stage is Stage.OFF
+            self._prove(hold, install=step is Step.INSTALL or may_erase)
+        if step is not Step.KEEP and not self._check_mode:
+            step = self._take(step, probe)
+        answers = step in (Step.KEEP, Step.TIDY) or not self._check_mode
+        return {
+            **self._result(step is not Step.KEEP, Stage.OS, step=step.value),
+            "step": step.value,
+            "answers": answers,
+        }
 
-        if step is Step.INSTALL:
-            self._reinstall(probe)
-        elif step is Step.TIDY:
+    def _plan(self, probe: Probe) -> Step:
+        signs, drive = self._signs, self._system.drive
+        step = decide(signs.idle, not signs.idle and probe.answers(), drive.holds(self._wanted.image), self._reinstall)
+        if step is Step.AWAIT:
+            # A server that is about to be reinstalled is waited for only if its BMC says that an OS runs.
+            answers = (not self._reinstall or signs.stage is Stage.OS) and signs.await_os()
+            signs.look()
+            step = decide(signs.idle, answers, drive.holds(self._wanted.image), self._reinstall)
+        if step is Step.AWAIT:
+            signs.require_agreement()
+            if self._reinstall:
+                return Step.INSTALL
+            if not self._consent.allows(INTERRUPT):
+                self._give_up(probe)
+        if step is Step.INSTALL and signs.idle:
+            probe.require_sight()
+        # What a run that was killed has left would divert the next boot.
+        is_diverted = signs.armed.target == SETUP or (signs.armed.lasting and signs.armed.target == CD)
+        return Step.TIDY if step is Step.KEEP and is_diverted and drive.is_empty else step
+
+    def _take(self, step: Step, probe: Probe) -> Step:
+        self._has_begun = True
+        if step is Step.TIDY:
             self._system.put_installer_away()
+        elif step is Step.INSTALL:
+            self._install_anew(probe)
         elif step is Step.JOIN:
-            self._wanted.slots.take(1, _SUBJECT)
-            self._finish_install(probe)
+            self._wanted.slots.take(1, SUBJECT)
+            self._finish_install(probe, InstallWatch.joining(self._system))
+            if self._reinstall and not self._installed:
+                self._signs.look()
+                self._require_interrupt()
+                self._prove(hold=False, install=True)
+                self._install_anew(probe)
         else:
-            self._boot_from_disk(probe, inserted)
-        done = (Step.INSTALL if self._installed else step).value
-        return {**self._result(True, Stage.OS, step=done), "step": done, "answers": True}
+            self._boot_from_disk(probe)
+        return Step.INSTALL if self._installed else step
 
-    def _await_os(self, probe: Probe) -> bool:
-        progress.report(_SUBJECT, f"waiting up to {self._wanted.boot_timeout} s for {probe}")
-        return wait_for(probe.answers, self._wanted.boot_timeout)
-
-    def _power_off(self, gently: bool) -> None:
-        progress.report(_SUBJECT, "shutting down")
-        for kind in ("GracefulShutdown", "ForceOff") if gently else ("ForceOff",):
-            self._system.reset(kind)
-            timeout = min(self._wanted.boot_timeout, SHUTDOWN_TIMEOUT)
-            if wait_for(lambda: self._system.state().stage is Stage.OFF, timeout):
-                return
-        raise AccelError("it did not power off", "See the BMC's log.")
-
-    def _start(self, target: str | None) -> None:
-        self._system.boot_once_from(target)
-        self._system.restart()
-
-    def _enter_setup(self) -> None:
-        def has_arrived() -> bool:
-            state = self._system.state()
-            if state.reports_progress:
-                # While the override is unused, a running OS is a stale reading from the last boot.
-                return state.stage is Stage.SETUP or (state.stage is Stage.OS and state.override is None)
-            return state.stage is not Stage.OFF and state.override is None
-
-        progress.report(_SUBJECT, "starting into firmware setup")
-        self._start("BiosSetup")
-        wait_for(has_arrived, self._wanted.boot_timeout)
-        state = self._system.state()
-        if state.stage is Stage.OFF or (state.reports_progress and state.stage is not Stage.SETUP):
-            if state.stage is not Stage.OFF:
-                self._power_off(gently=True)
-            self._system.boot_once_from(None)
-            raise AccelError(
-                "it did not stop in firmware setup, so it was turned off",
-                "Clear the BMC's pending jobs or restart it, and run again.",
-                changed=True,
-            )
-
-    def _boot_from_disk(self, probe: Probe, installer_inserted: bool) -> None:
-        if installer_inserted:
+    def _boot_from_disk(self, probe: Probe) -> None:
+        image = self._wanted.image
+        if self._system.drive.holds(image):
             self._system.drive.eject()
-        self._start(None)
-        if self._await_os(probe):
+        self._starter.start_disk()
+        if self._signs.await_os():
             return
-        if not (self._wanted.image and self._consent.allows(ERASE)):
+        self._signs.require_agreement()
+        if not (image and self._consent.allows(ERASE)):
             self._give_up(probe)
-        probe.require_resolvable()
-        self._wanted.slots.take(1, _SUBJECT)
-        # It may have come up while it waited for its turn.
-        if not probe.answers():
-            self._install(probe)
+        self._system.drive.require_for(image, may_write=True)
+        self._wanted.slots.take(1, SUBJECT)
+        # While it waited it may have come up, or a run on another machine may have begun to install it.
+        if self._system.drive.holds(image):
+            self._finish_install(probe, InstallWatch.joining(self._system))
+        elif not probe.answers():
+            self._signs.require_agreement()
+            self._starter.start_installer(image)
+            self._finish_install(probe, InstallWatch(self._system, disk_is_empty=True))
+            if not self._installed:
+                self._warnings.append(
+                    f"{self._consent.server} answers since its installer was started, but its BMC showed no second"
+                    " boot to prove that the installer ran. Check which OS it runs."
+                )
 
-    def _give_up(self, probe: Probe) -> None:
+    def _give_up(self, probe: Probe) -> NoReturn:
         cause = f"it is on, but {probe} did not answer in {self._wanted.boot_timeout} s"
         if self._wanted.image:
             # It stays on, so the next run needs consent to restart it as well.
-            condition = "If that is the right address and its disks may be erased"
+            condition = (
+                f"If that is the right address and the disks of this server ({self._system.identity}) may be erased"
+            )
             self._consent.require([INTERRUPT, ERASE], f"{cause}, which does not prove it empty", condition)
         raise AccelError(cause, "Check its console and the address, or set accel_image to install it.")
 
-    def _reinstall(self, probe: Probe) -> None:
-        self._system.drive.require()
+    def _install_anew(self, probe: Probe) -> None:
         # By way of setup, which shows that the BMC obeys an override, and that the probe is this server's.
-        if self._stage is not Stage.SETUP and self._system.offers("Target", "BiosSetup"):
-            self._enter_setup()
-        elif not self._idle:
-            self._power_off(gently=False)
-        if probe.answers():
+        if not self._signs.idle and self._system.override.offers(SETUP):
+            self._starter.reset_into_setup()
+        elif not self._signs.idle:
+            self._starter.power_off(gently=False)
+        self._signs.require_silence()
+        self._starter.start_installer(str(self._wanted.image))
+        self._finish_install(probe, InstallWatch(self._system))
+        if not self._installed:
             raise AccelError(
-                f"{probe} answers while this BMC's server runs no OS, so nothing was installed",
-                "Check that the BMC and that address are the same server's.",
-                changed=True,
-            )
-        self._install(probe, BootCounter(self._system))
-
-    def _install(self, probe: Probe, boots: BootCounter | None = None) -> None:
-        try:
-            self._system.drive.load(str(self._wanted.image))
-            self._start("Cd")
-        except AccelError:
-            self._system.put_installer_away()
-            raise
-        self._finish_install(probe, boots)
-
-    def _finish_install(self, probe: Probe, boots: BootCounter | None = None) -> None:
-        progress.report(_SUBJECT, f"installing, until {probe} answers")
-        answered = (boots.wait_for if boots else wait_for)(probe.answers, self._wanted.install_timeout)
-        self._system.put_installer_away()
-        if not answered:
-            raise AccelError(
-                f"{probe} did not answer within {self._wanted.install_timeout} s of the install",
-                "Check on its console that it boots the image, and that the image installs unattended.",
-                changed=True,
-            )
-        if boots and boots.booted_only_once:
-            raise AccelError(
-                "it answers after one boot, where an install takes two: the BMC seems to have booted the old disk",
+                "it answers, but an install takes two boots and no second was seen: it may have booted the old disk",
                 "Check which OS it runs, clear the BMC's pending jobs, and run again.",
-                changed=True,
             )
-        self._installed = True
+
+    def _finish_install(self, probe: Probe, watch: InstallWatch | None) -> None:
+        timeout = self._wanted.install_timeout
+        progress.report(SUBJECT, f"installing, until {probe} answers")
+        if not (watch.wait_for(probe, timeout) if watch else wait_for(probe.answers, timeout)):
+            probe.require_sight()
+            raise AccelError(
+                f"{probe} did not answer within {timeout} s of the install",
+                "Check on its console that it boots the image, and that the image installs unattended.",
+            )
+        self._system.put_installer_away()
+        self._installed = bool(watch and watch.is_proven)

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..consent import INTERRUPT, Consent, flags
 from ..errors import AccelError, about
+from .aftermath import clean_up_after
 from .card import WRITING, Card
 from .card_order import waves
 from .card_plan import Step, WantedCard
 from .discovery import discover
 from .server import Server, WantedServer
-from .system import Stage, System
-from .systems import find_server
+from .stage import Stage
 
 if TYPE_CHECKING:
     from .session import Session
+    from .system import System
 
 Result = dict[str, Any]
 
@@ -55,16 +56,30 @@ def _as_one(errors: Sequence[AccelError]) -> AccelError:
     return AccelError(causes, f"Run again with {flags(error.details['consent'] for error in errors)}")
 
 
+@dataclass(frozen=True)
+class ServerTask:
+    session: Session
+    system: Callable[[], System]
+    """Its first call checks the serial number, and waits until no other run works on the server."""
+    wanted: WantedServer
+    consent: Consent
+    cards: list[DeclaredCard]
+
+    def server(self, held: bool, check_mode: bool) -> Server:
+        cards = [Card(card.session, card.wanted, card.consent) for card in self.cards]
+        return Server(self.system(), replace(self.wanted, held=held), self.consent, check_mode, cards)
+
+
 class ServerCards:
-    def __init__(
-        self, session: Session, server: WantedServer, consent: Consent, cards: list[DeclaredCard], check_mode: bool
-    ) -> None:
-        self._session = session
-        self._server = server
-        self._consent = consent
-        self._cards = cards
+    def __init__(self, task: ServerTask, check_mode: bool) -> None:
+        self._task = task
+        self._session = task.session
+        self._server = task.wanted
+        self._consent = task.consent
+        self._cards = task.cards
         self._check_mode = check_mode
-        self._held = server.held
+        self._held = task.wanted.held
+        self._has_stopped_an_os = False
         self._devices: list[Result] = []
         self._diffs: list[Result] = []
         self._warnings: list[str] = []
@@ -87,6 +102,15 @@ class ServerCards:
         self._fail_for(self._cards)
 
     def bring_up(self) -> None:
+        try:
+            self._bring_up()
+        except AccelError as error:
+            # A server that was off keeps the mark by which the next run knows that it is in setup.
+            if self._has_stopped_an_os and not self._check_mode:
+                clean_up_after(error, self._task.system(), None)
+            raise
+
+    def _bring_up(self) -> None:
         # In check mode a server that is off stays off, and its cards cannot be asked.
         is_dark = bool(self._cards) and self._move_server(Server.powered) and self._check_mode
         self._list_devices()
@@ -108,12 +132,9 @@ class ServerCards:
             self._change_modes()
             self._install(at_once)
 
-    @cached_property
-    def _system(self) -> System:
-        return System(self._session, find_server(self._session), self._server.boot_timeout)
-
     def _move_server(self, move: Callable[[Server], Result]) -> bool:
-        result = move(Server(self._system, replace(self._server, held=self._held), self._consent, self._check_mode))
+        result = self._task.server(self._held, self._check_mode).reach(move)
+        self._has_stopped_an_os |= result["changed"] and result["diff"]["before"]["stage"] not in ("off", "setup")
         self._held = result["stage"] == Stage.SETUP.value
         self._note(self._consent.server, result)
         return bool(result["changed"])

@@ -21,7 +21,6 @@ class Slots(ExitStack):
             raise AccelError("max_installs is not above zero", "Correct it, or leave it out.")
         self._cap = cap
         self._held: set[int] = set()
-        self._directory = Path(os.environ.get("ANSIBLE_HOME", "~/.ansible")).expanduser() / "acme.accel/installs"
 
     def take(self, wanted: int, subject: str) -> int:
         """Wait until as many as the cap allows of `wanted` are held, and return how many that is."""
@@ -29,10 +28,9 @@ class Slots(ExitStack):
             return wanted
         count = min(wanted, self._cap)
         if len(self._held) < count:
-            self._directory.mkdir(parents=True, exist_ok=True)
             # One at a time, or two that each have half of what they need would wait for ever.
-            with (self._directory / "queue").open("a") as queue:
-                if not (_lock(queue) and self._gather(count)):
+            with (lock_directory("installs") / "queue").open("a") as queue:
+                if not (try_lock(queue) and self._gather(count)):
                     progress.report(subject, f"waiting, because at most {self._cap} may install at once")
                     fcntl.flock(queue, fcntl.LOCK_EX)
                     wait_for(lambda: self._gather(count), math.inf, longest_pause=1)
@@ -44,13 +42,19 @@ class Slots(ExitStack):
                 break
             if number not in self._held:
                 with ExitStack() as attempt:
-                    if _lock(attempt.enter_context((self._directory / str(number)).open("a"))):
+                    if try_lock(attempt.enter_context((lock_directory("installs") / str(number)).open("a"))):
                         self.push(attempt.pop_all())
                         self._held.add(number)
         return len(self._held) >= count
 
 
-def _lock(file: IO[str]) -> bool:
+def lock_directory(name: str) -> Path:
+    directory = Path(os.environ.get("ANSIBLE_HOME", "~/.ansible")).expanduser() / "acme.accel" / name
+    directory.mkdir(parents=True, exist_ok=True)
+    return directory
+
+
+def try_lock(file: IO[str]) -> bool:
     with suppress(BlockingIOError):
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return True

@@ -1,116 +1,125 @@
-"""A system's controls: power, the boot override and virtual media. Every write is read back."""
+"""A system's state and its controls: power, the boot override and virtual media."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..errors import AccelError
 from ..waiting import wait_for
-from .documents import Document, UnreachableError, action, array, string
+from .documents import RefusedError, UnreachableError, action, array, dig, string
+from .identity import Identity
 from .media import Drive
+from .override import Armed, Override
+from .patience import LONGEST_ABSENCE, until_done
+from .stage import Stage, standard_stage
+from .watch import Watch
 
 if TYPE_CHECKING:
-    from .session import Session
+    from .makes.standard import Make
 
 READ_BACK_TIMEOUT = 60
-_DISKS = ("Hdd", "RemoteDrive")
-# Some BMCs stay at SystemHardwareInitializationComplete while the OS runs, so that is not among these.
-_SELF_TEST = (
-    "PrimaryProcessorInitializationStarted",
-    "BusInitializationStarted",
-    "MemoryInitializationStarted",
-    "SecondaryProcessorInitializationStarted",
-    "PCIResourceConfigStarted",
-)
-
-
-class Stage(Enum):
-    OFF = "off"
-    SELF_TEST = "self-test"
-    SETUP = "setup"
-    OS = "os"
-    UNKNOWN = "unknown"
-    """On, and perhaps running an OS."""
+SHUTDOWN_TIMEOUT = 300
+# An iDRAC 10 refuses to power on for a minute after a power-off, and NVIDIA's tools allow any make two.
+POWER_ON_TIMEOUT = 120
 
 
 @dataclass(frozen=True)
 class SystemState:
     stage: Stage
-    reports_progress: bool
-    override: str | None
-
-
-def read_state(system: Document) -> SystemState:
-    progress = string(system, "BootProgress", "LastState")
-    if string(system, "PowerState") == "Off":
-        stage = Stage.OFF
-    elif progress in _SELF_TEST:
-        stage = Stage.SELF_TEST
-    else:
-        stages = {"SetupEntered": Stage.SETUP, "OSBootStarted": Stage.OS, "OSRunning": Stage.OS}
-        stage = stages.get(progress or "", Stage.UNKNOWN)
-    target = string(system, "Boot", "BootSourceOverrideTarget")
-    armed = string(system, "Boot", "BootSourceOverrideEnabled") in ("Once", "Continuous") and target not in (
-        "None",
-        *_DISKS,
-    )
-    return SystemState(stage, progress is not None, target if armed else None)
+    armed: Armed
 
 
 class System:
-    def __init__(self, session: Session, document: Document, timeout: int) -> None:
-        self._session = session
-        self._timeout = min(timeout, READ_BACK_TIMEOUT)
-        self._document = document
-        self._path = document["@odata.id"]
-        self.drive = Drive(session, document, self._timeout)
+    def __init__(self, make: Make, timeout: int) -> None:
+        self.make = make
+        self._session = make.session
+        self._timeout = timeout
+        self._read_back_timeout = min(timeout, READ_BACK_TIMEOUT)
+        self.identity = Identity(make.session, make.system)
+        self.override = Override(make, self._read_back_timeout)
+        self.drive = Drive(make, self._read_back_timeout)
+        self.was_reset = False
+
+    def _read(self) -> SystemState:
+        system = self._session.get(self.make.system["@odata.id"])
+        stage = standard_stage(system)
+        return SystemState(self.make.own_stage(system) if stage is Stage.UNKNOWN else stage, self.override.read(system))
 
     def state(self) -> SystemState:
-        """A BMC may drop out for a moment while its server changes power."""
-        answers: list[Document] = []
+        """A BMC may drop out for a while as its server changes power."""
+        return Watch(self._read).until(lambda _: True, max(self._read_back_timeout, LONGEST_ABSENCE))
 
-        def has_answered() -> bool:
-            with suppress(UnreachableError):
-                answers.append(self._session.get(self._path))
-            return bool(answers)
+    @cached_property
+    def _reset_types(self) -> list[str]:
+        reset = dig(self.make.system, "Actions", "#ComputerSystem.Reset")
+        listed = array(reset, "ResetType@Redfish.AllowableValues")
+        info = None if listed else self._session.find(string(reset, "@Redfish.ActionInfo"), optional=True)
+        described = (each for each in array(info, "Parameters") if dig(each, "Name") == "ResetType")
+        return listed or array(next(described, None), "AllowableValues")
 
-        return read_state(answers[0] if wait_for(has_answered, self._timeout) else self._session.get(self._path))
+    def offered(self, *kinds: str) -> list[str]:
+        """Those of `kinds` that the BMC lists, or all if it lists none."""
+        action(self.make.system, "ComputerSystem.Reset")
+        return [kind for kind in kinds if kind in self._reset_types or not self._reset_types]
 
-    def offers(self, setting: str, value: str) -> bool:
-        allowed = array(self._document, "Boot", f"BootSourceOverride{setting}@Redfish.AllowableValues")
-        return not allowed or value in allowed
+    def _reset(self, kind: str) -> None:
+        before, target = self.state(), action(self.make.system, "ComputerSystem.Reset")
+        try:
+            until_done(
+                lambda: self._session.post(target, {"ResetType": kind}), lambda: self.state() != before, LONGEST_ABSENCE
+            )
+        except UnreachableError:
+            # It may have taken effect.
+            self.was_reset = True
+            raise
+        self.was_reset = True
 
-    def reset(self, *kinds: str) -> None:
-        """With the first of `kinds` that the BMC offers."""
-        allowed = array(self._document, "Actions", "#ComputerSystem.Reset", "ResetType@Redfish.AllowableValues")
-        kind = next((kind for kind in kinds if kind in allowed), kinds[0])
-        self._session.post(action(self._document, "ComputerSystem.Reset"), {"ResetType": kind})
+    def _is_off(self) -> bool:
+        return self.state().stage is Stage.OFF
 
-    def restart(self) -> None:
-        # A warm reset, because cutting the power would restart the cards as well.
-        if self.state().stage is Stage.OFF:
-            self.reset("On", "ForceOn")
-        else:
-            self.reset("ForceRestart", "GracefulRestart")
+    def power_on(self) -> None:
+        def is_accepted() -> bool:
+            try:
+                self._reset(next(iter(self.offered("On", "ForceOn")), "On"))
+            except RefusedError as error:
+                if error.status != 409 or is_last:
+                    raise
+                return not self._is_off()
+            return True
 
-    def boot_once_from(self, target: str | None) -> None:
-        """With None, the system's own disk or boot order applies."""
-        if target is None and self.state().override is None:
-            return
-        # Always both: an iLO refuses one alone, an IPU cannot disable an override, and some BMCs ignore that.
-        boot = {
-            "BootSourceOverrideEnabled": "Once" if target or not self.offers("Enabled", "Disabled") else "Disabled",
-            "BootSourceOverrideTarget": target
-            or next((disk for disk in _DISKS if self.offers("Target", disk)), "None"),
-        }
-        self._session.patch(self._path, {"Boot": boot})
-        if not wait_for(lambda: self.state().override == target, self._timeout):
-            raise AccelError(f"the BMC did not set its boot override to {target}", "Clear its pending jobs.")
+        is_last = False
+        if not wait_for(is_accepted, POWER_ON_TIMEOUT):
+            is_last = True
+            is_accepted()
+        if not wait_for(lambda: not self._is_off(), self._timeout):
+            raise AccelError("it did not power on", "See the BMC's log.")
+
+    def power_off(self, gently: bool) -> None:
+        for kind in self.offered(*["GracefulShutdown"] * gently, "ForceOff"):
+            if not self._is_off():
+                self._reset(kind)
+            if wait_for(self._is_off, min(self._timeout, SHUTDOWN_TIMEOUT)):
+                return
+        raise AccelError("it did not power off", "See the BMC's log.")
+
+    def restart(self, kinds: list[str] | None = None) -> str | None:
+        """Powers it on or, since cutting the power would restart the cards, resets it warm, and says how."""
+        before = self.state()
+        if before.stage is Stage.OFF:
+            self.power_on()
+            return None
+        # A graceful restart may be ignored. That shows only where a restart is sure to change the reading.
+        can_tell = not before.armed.lasting and (before.stage in (Stage.OS, Stage.SETUP) or before.armed.target)
+        for kind in kinds or self.offered(*self.make.warm_resets):
+            self._reset(kind)
+            is_sure = kind != "GracefulRestart" or not can_tell
+            if is_sure or wait_for(lambda: self.state() != before, min(self._timeout, SHUTDOWN_TIMEOUT)):
+                return kind
+        raise AccelError("it did not restart", "See its console and the BMC's log.")
 
     def put_installer_away(self) -> None:
         # Left armed, the next reboot of a working system would erase it.
-        self.boot_once_from(None)
+        self.override.disarm(disk_too=True)
         self.drive.eject()

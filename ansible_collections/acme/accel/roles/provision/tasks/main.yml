@@ -12,10 +12,13 @@
   module_defaults:
     group/acme.accel.bmc: "{{ __provision_options }}"
     acme.accel.server_cards: "{{ __provision_card_options }}"
+    acme.accel.bmc_server: "{{ __provision_card_options }}"
   block:
     - name: Bring up the cards, without starting an OS
       acme.accel.server_cards:
         state: ready
+        image: "{{ accel_image | default(omit, true) }}"
+        ready: "{{ __provision_probe }}"
       register: provision_brought_up
 
     - name: Boot the server, installing it if that is needed and allowed
@@ -23,7 +26,7 @@
         state: running
         held: "{{ provision_brought_up.held }}"
         image: "{{ accel_image | default(omit, true) }}"
-        ready: "{{ accel_ready | default(__provision_ssh, true) }}"
+        ready: "{{ __provision_probe }}"
       register: provision_boot
 
     - name: Check the cards again, because starting a server can restart them

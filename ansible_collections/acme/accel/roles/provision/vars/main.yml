@@ -11,9 +11,7 @@ __provision_options: >-
        'max_installs': accel_max_installs | default(omit, true)}) }}
 __provision_card_options: >-
   {{ {'cards': accel_nested | default([], true), 'card_bmc': accel_card_bmc_defaults | default({}, true)} }}
-__provision_ssh: >-
-  {{ {'host': hostvars[inventory_hostname].ansible_host | default(inventory_hostname),
-      'port': hostvars[inventory_hostname].ansible_port | default(22, true)} }}
+__provision_probe: "{{ accel_ready if accel_ready | default(false, true) else lookup('acme.accel.ssh_probe') }}"
 
 # Only a hook, which holds the server, may work on one that Ironic or Metal3 owns.
 __provision_is_ours: >-

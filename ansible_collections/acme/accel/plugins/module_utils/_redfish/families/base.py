@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...errors import AccelError
-from ..addresses import Probe
 from ..documents import Document, string
+from ..probe import Probe
 
 if TYPE_CHECKING:
     from ..session import Session

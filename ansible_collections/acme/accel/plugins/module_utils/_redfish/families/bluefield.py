@@ -9,7 +9,6 @@ from ...errors import AccelError
 from ...waiting import wait_for
 from ..addresses import image_url
 from ..documents import Document, action, canonical, dig, link, links, string
-from ..system import System
 from ..tasks import INSTALL_WINDOW, Task, find_task, start_task, transfer_stage, update_tasks
 from .base import DPU_MODE, NIC_MODE, CardState, Family, is_healthy
 
@@ -109,7 +108,7 @@ class BlueField(Family):
 
     def _restart_arm(self) -> None:
         before = self._progress()
-        System(self.session, self.system, self.timeout).reset("GracefulRestart")
+        self.session.post(action(self.system, "ComputerSystem.Reset"), {"ResetType": "GracefulRestart"})
         wait_for(lambda: self._progress() != before, min(STALE_WINDOW, self.timeout))
         wait_for(lambda: self._progress() == before, self.timeout)
 

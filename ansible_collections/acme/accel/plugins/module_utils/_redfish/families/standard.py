@@ -6,8 +6,11 @@ from functools import cached_property
 
 from ...errors import AccelError
 from ...waiting import wait_for
-from ..documents import Document, string
-from ..system import Stage, System, read_state
+from ..documents import Document
+from ..makes.standard import Make
+from ..override import CD, read_armed
+from ..stage import Stage, progress_of, standard_stage
+from ..system import System
 from ..systems import is_dpu
 from .base import DPU_MODE, CardState, Family, is_healthy
 
@@ -19,16 +22,16 @@ class StandardDpu(Family):
 
     @cached_property
     def controls(self) -> System:
-        return System(self.session, self.system, self.timeout)
+        return System(Make(self.session, self.system), self.timeout)
 
     def read(self, task: str | None) -> CardState:
         system = self.session.get(self.system["@odata.id"])
-        state = read_state(system)
-        by_bmc = state.stage is Stage.OS if state.reports_progress else state.stage is not Stage.OFF
+        stage = standard_stage(system)
+        by_bmc = stage is Stage.OS if progress_of(system) else stage is not Stage.OFF
         booted = self.probe.answers() if self.probe else by_bmc
-        inserted, armed = self.controls.drive.holds(self.image), state.override == "Cd"
+        inserted, armed = self.controls.drive.holds(self.image), read_armed(system).target == CD
         return CardState(
-            progress=f"{self.probe} is silent" if self.probe else string(system, "BootProgress", "LastState") or "off",
+            progress=f"{self.probe} is silent" if self.probe else progress_of(system) or "off",
             booted=booted,
             healthy=is_healthy(system),
             mode=DPU_MODE,
@@ -45,7 +48,7 @@ class StandardDpu(Family):
     def install(self) -> str | None:
         # Armed before the image goes in: "inserted and not armed" then always means that the installer has started.
         self.controls.drive.eject()
-        self.controls.boot_once_from("Cd")
+        self.controls.override.arm(CD)
         try:
             return self.insert(str(self.image))
         except AccelError:

@@ -1,0 +1,84 @@
+"""Follows an install, and looks for proof that the installer ran.
+
+Redfish does not say what a server booted from, but an installer is followed by a second boot. So once the override to
+the CD is used up, one to the disk is armed as a tripwire: only a second boot uses that up.
+"""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ..waiting import LONGEST_PAUSE, jittered
+from .documents import RefusedError, UnreachableError
+from .override import CD, DISK, LockedInPostError
+from .stage import BEFORE_AN_OS, Stage
+
+if TYPE_CHECKING:
+    from .probe import Probe
+    from .system import System, SystemState
+
+_SHORTEST_PAUSE = 0.1
+
+
+class InstallWatch:
+    def __init__(self, system: System, disk_is_empty: bool = False) -> None:
+        """`disk_is_empty`: the disk was tried, and the BMC saw no OS start."""
+        self._system = system
+        self._disk_is_empty = disk_is_empty
+        self._awaits_installer = True
+        self._has_seen_self_test = False
+        self._has_seen_os = False
+        self._tripwire_is_set = False
+        self.is_proven = False
+
+    @classmethod
+    def joining(cls, system: System) -> InstallWatch | None:
+        """An image in the drive proves nothing by itself. An override that another run armed with it does."""
+        armed = system.state().armed
+        if armed.target != CD and not armed.disk_once:
+            return None
+        watch = cls(system)
+        watch._awaits_installer, watch._tripwire_is_set = armed.target == CD, armed.disk_once
+        return watch
+
+    def wait_for(self, probe: Probe, timeout: float) -> bool:
+        begun = time.monotonic()
+        while True:
+            answers = probe.answers()
+            if not self.is_proven or self._awaits_installer:
+                # A BMC that is away is no reason to pull the image from under an installer.
+                with suppress(UnreachableError):
+                    self._note(self._system.state(), answers)
+            elapsed = time.monotonic() - begun
+            if answers or elapsed > timeout:
+                return answers
+            time.sleep(jittered(min(max(_SHORTEST_PAUSE, elapsed / 5), LONGEST_PAUSE)))
+
+    def _note(self, state: SystemState, answers: bool) -> None:
+        if self._awaits_installer:
+            self._has_seen_self_test |= state.stage is Stage.SELF_TEST
+            # Until the override is used or a self-test is seen, a running OS may be a stale reading.
+            has_booted = state.armed.target != CD or state.armed.lasting or self._has_seen_self_test
+            is_past_post = state.stage is Stage.OS or (state.stage is Stage.UNKNOWN and self._is_moving_on(state))
+            if has_booted and is_past_post and not answers:
+                self._set_tripwire()
+        if not self._awaits_installer:
+            tripped = self._tripwire_is_set and not state.armed.disk_once
+            self.is_proven |= tripped or (self._has_seen_os and state.stage in BEFORE_AN_OS)
+            self._has_seen_os |= state.stage is Stage.OS and not answers
+            self.is_proven |= self._has_seen_os and self._disk_is_empty
+
+    @staticmethod
+    def _is_moving_on(state: SystemState) -> bool:
+        """A lasting override is never used up, but then the BMC refuses the tripwire until the time has come."""
+        return state.armed.target != CD or state.armed.lasting
+
+    def _set_tripwire(self) -> None:
+        with suppress(LockedInPostError):
+            with suppress(RefusedError):
+                self._tripwire_is_set = self._system.override.offers(DISK) and self._system.override.arm_disk_once()
+            # Or a lasting override would start the installer again.
+            self._system.override.disarm()
+            self._awaits_installer = False
