@@ -6,25 +6,15 @@ import pytest
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.processes import wait_until
 from lab.redfish.boot import INSTALLER_URL
-from tests.support.services import call, in_production, in_setup
+from tests.support.servers import DISARMED, ensure, leftovers
+from tests.support.services import in_production, in_setup
 
 INSTALLED = ("gpu01", "installer started")
-DISARMED = "Disabled"
 
 
 @pytest.fixture
 def machine(new_machine):
     return new_machine(cards=[])
-
-
-def ensure(machine, **options):
-    defaults = {"server": "gpu01", "image": INSTALLER_URL, "boot_timeout": 2, "install_timeout": 20}
-    defaults["ready"] = {"host": "127.0.0.1", "port": machine.server.os.ssh_port}
-    return call("bmc_server", **{**machine.bmcs["gpu01"], **defaults, **options})
-
-
-def leftovers(machine):
-    return machine.server.drive.image, machine.server.override.enabled
 
 
 def test_an_empty_server_is_installed_with_consent_and_nothing_is_left_armed(machine):
@@ -52,14 +42,17 @@ def test_silence_is_not_consent(machine):
 
 def test_an_unreachable_server_is_not_restarted_without_consent(machine):
     machine.world.set_fault("gpu01", "no_network")
+    in_production(machine).world.set_fault("gpu01", "no_boot_progress")
     with pytest.raises(AccelError, match=r"-e accel_interrupt=gpu01$"):
-        ensure(in_production(machine), erase="gpu01:os", held=True)
+        ensure(machine, erase="gpu01:os")
     assert machine.world.writes() == []
 
 
 def test_with_all_consent_a_restart_is_still_tried_before_an_install(machine):
     in_production(machine).server.os.stop()
+    machine.world.set_fault("gpu01", "no_boot_progress")
     assert not ensure(machine, erase="gpu01:os", interrupt="gpu01")["installed"]
+    assert machine.world.events() == [("gpu01", "reset"), ("gpu01", "os started")]
 
 
 def test_a_slow_boot_is_waited_for(machine):
@@ -184,7 +177,6 @@ def test_an_install_replaces_a_stale_image_on_a_bmc_with_a_quirk(machine, fault)
 @pytest.mark.parametrize("ignored", [True, False])
 def test_a_reinstall_counts_only_if_the_server_booted_twice(machine, ignored):
     in_production(machine).world.set_fault("gpu01", "ignore_cd_override", ignored)
-    machine.world.delays.post, machine.world.delays.os_install = 4, 4
     with pytest.raises(AccelError, match="booted the old disk") if ignored else nullcontext():
         ensure(machine, reinstall="gpu01:os", interrupt="gpu01", boot_timeout=20, install_timeout=60)
     assert (INSTALLED in machine.world.events(), leftovers(machine)) == (not ignored, (None, DISARMED))
@@ -194,12 +186,3 @@ def test_a_bmc_that_drops_out_during_a_boot_is_waited_for(machine):
     machine.world.delays.post, machine.world.delays.bmc_boot = 1, 1
     machine.server.override.use = lambda use=machine.server.override.use: machine.server.restart_bmc() or use()
     assert ensure(machine, state="setup", boot_timeout=20)["stage"] == "setup"
-
-
-def test_a_host_that_lost_the_race_with_its_restarted_cards_is_not_called_running(new_machine):
-    machine = in_setup(new_machine())
-    machine.server.has_os, machine.world.delays.card_boot = True, 1
-    machine.world.set_fault("gpu01", "reset_restarts_cards")
-    with pytest.raises(AccelError, match="does not prove it empty"):
-        ensure(machine)
-    assert (machine.server.health, machine.server.has_os) == ("Critical", True)

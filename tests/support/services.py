@@ -59,7 +59,8 @@ def in_production(machine, version=BUNDLE_VERSION):
             else:
                 card._finish_boot()
     wait_until(lambda: server.progress == "OSRunning" and bmcs_are_up(machine), "the boot")
-    machine.world.journal.clear()
+    with machine.world.lock:
+        machine.world.journal.clear()
     return machine
 
 

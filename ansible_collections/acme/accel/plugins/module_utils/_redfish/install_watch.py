@@ -57,23 +57,22 @@ class InstallWatch:
             time.sleep(jittered(min(max(_SHORTEST_PAUSE, elapsed / 5), LONGEST_PAUSE)))
 
     def _note(self, state: SystemState, answers: bool) -> None:
-        if self._awaits_installer:
-            self._has_seen_self_test |= state.stage is Stage.SELF_TEST
-            # Until the override is used or a self-test is seen, a running OS may be a stale reading.
-            has_booted = state.armed.target != CD or state.armed.lasting or self._has_seen_self_test
-            is_past_post = state.stage is Stage.OS or (state.stage is Stage.UNKNOWN and self._is_moving_on(state))
-            if has_booted and is_past_post and not answers:
-                self._set_tripwire()
         if not self._awaits_installer:
-            tripped = self._tripwire_is_set and not state.armed.disk_once
-            self.is_proven |= tripped or (self._has_seen_os and state.stage in BEFORE_AN_OS)
-            self._has_seen_os |= state.stage is Stage.OS and not answers
-            self.is_proven |= self._has_seen_os and self._disk_is_empty
+            has_tripped = self._tripwire_is_set and not state.armed.disk_once
+            self.is_proven |= has_tripped or (self._has_seen_os and state.stage in BEFORE_AN_OS)
+        elif self._is_past_post(state) and not answers:
+            self._set_tripwire()
+        if not self._awaits_installer and state.stage is Stage.OS and not answers:
+            self._has_seen_os = True
+            self.is_proven |= self._disk_is_empty
 
-    @staticmethod
-    def _is_moving_on(state: SystemState) -> bool:
-        """A lasting override is never used up, but then the BMC refuses the tripwire until the time has come."""
-        return state.armed.target != CD or state.armed.lasting
+    def _is_past_post(self, state: SystemState) -> bool:
+        self._has_seen_self_test |= state.stage is Stage.SELF_TEST
+        # A lasting override is never used up, but then the BMC refuses the tripwire until its time has come.
+        if state.armed.target != CD or state.armed.lasting:
+            return state.stage in (Stage.OS, Stage.UNKNOWN)
+        # Before a self-test, a running OS may be a stale reading.
+        return state.stage is Stage.OS and self._has_seen_self_test
 
     def _set_tripwire(self) -> None:
         with suppress(LockedInPostError):

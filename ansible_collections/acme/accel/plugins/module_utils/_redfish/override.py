@@ -96,14 +96,16 @@ class Override:
                 raise AccelError("the BMC did not clear its boot override", "Clear its pending jobs.")
 
     def _write(self, target: str, enabled: str) -> None:
+        with_mode = self._make.sends_boot_mode and _MODE in self._make.system.get("Boot", {})
         try:
-            self._send(target, enabled, self._make.sends_boot_mode)
+            self._send(target, enabled, with_mode)
         except RefusedError as error:
             if "UnableToModifyDuringSystemPOST" in error.message_ids:
                 raise LockedInPostError(error.cause, "Wait until it is off or runs an OS, and run again.") from error
-            if self._make.sends_boot_mode or _MODE not in error.cause:
+            if _MODE not in error.cause:
                 raise
-            self._send(target, enabled, with_mode=True)
+            # Some require the mode, and some refuse it.
+            self._send(target, enabled, not with_mode)
 
     def _send(self, target: str, enabled: str, with_mode: bool) -> None:
         import sushy

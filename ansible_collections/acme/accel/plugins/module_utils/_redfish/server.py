@@ -232,9 +232,7 @@ class Server:
         cause = f"it is on, but {probe} did not answer in {self._wanted.boot_timeout} s"
         if self._wanted.image:
             # It stays on, so the next run needs consent to restart it as well.
-            condition = (
-                f"If that is the right address and the disks of this server ({self._system.identity}) may be erased"
-            )
+            condition = f"If that is the right address, and this server ({self._system.identity}) may be erased"
             self._consent.require([INTERRUPT, ERASE], f"{cause}, which does not prove it empty", condition)
         raise AccelError(cause, "Check its console and the address, or set accel_image to install it.")
 
