@@ -28,6 +28,8 @@ MULTIPART = f"{UPDATES}/MultipartUpload"
 class Firmware:
     """A package says what it is: a URL ends in, and a file starts with, COMPONENT-VERSION.pkg."""
 
+    starts_at_once: tuple[str, ...] = ("CPLD",)
+
     def __init__(self, service: Service) -> None:
         self._service = service
         self._transfer = Sequence(service.world)
@@ -36,22 +38,44 @@ class Firmware:
         self._staged: dict[str, str] = {}
 
     def activate(self, component: str) -> None:
-        self.running[component] = self._staged.pop(component, self.running[component])
+        if component in self._staged:
+            self.running[component] = self._staged.pop(component)
+
+    def start_with_server(self) -> None:
+        for component in ("BIOS", "NIC"):
+            self.activate(component)
+
+    def restart_bmc(self) -> None:
+        self.activate("BMC")
+        self.tasks.listed.clear()
+        self._service.world.record(self._service.name, event="BMC restarted")
+        self._service.restart_bmc()
+
+    def check(self, target: str, component: str, parameters: Json) -> None:
+        if parameters.get("Targets"):
+            choice(parameters, "Targets", [[f"{INVENTORY}/{component}"]])
+
+    def begin(self, target: str, component: str, parameters: Json) -> Json:
+        return self.tasks.start(target, parameters if "ImageURI" in parameters else None)
+
+    def answer(self, task: Json) -> Reply:
+        return self.tasks.accepted(task)
+
+    def arrive(self, task: Json, component: str, version: str) -> None:
+        if self.tasks.end(task, bool(component)) and component:
+            self._staged[component] = version
+            if component in self.starts_at_once:
+                self.activate(component)
 
     def _start(self, target: str, parameters: Json, package: str) -> Reply:
         self.tasks.refuse_if_busy()
-        found = re.search(r"(BMC|BIOS|CPLD)-([\d.]+)\.pkg", package)
-        if found and parameters.get("Targets"):
-            choice(parameters, "Targets", [[f"{INVENTORY}/{found[1]}"]])
-        task = self.tasks.start(target, parameters if target == SIMPLE_UPDATE else None)
-
-        def finish() -> None:
-            if self.tasks.end(task, bool(found)) and found:
-                self._staged[found[1]] = found[2]
-                self.activate("CPLD")
-
-        self._transfer.after(self._service.world.delays.transfer, finish)
-        return self.tasks.accepted(task)
+        found = re.search(rf"({'|'.join(self.running)})-([\d.]+)\.pkg", package)
+        component, version = found.groups() if found else ("", "")
+        if found:
+            self.check(target, component, parameters)
+        task = self.begin(target, component, parameters)
+        self._transfer.after(self._service.world.delays.transfer, lambda: self.arrive(task, component, version))
+        return self.answer(task)
 
     def _simple_update(self, body: Json) -> Reply:
         only(body, "ImageURI", "TransferProtocol", "Targets")

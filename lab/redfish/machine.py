@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lab.redfish.bluefield import BlueField, BlueField2
+from lab.redfish.bluefield_firmware import BlueFieldWithFirmware
 from lab.redfish.card import Card
 from lab.redfish.https import make_tls, serve
 from lab.redfish.ipu import IntelIpu
@@ -19,6 +20,7 @@ from lab.redfish.world import Delays, World
 
 FAMILIES: dict[str, Callable[[World, str, str], Card]] = {
     "bluefield3": BlueField,
+    "bluefield3-firmware": BlueFieldWithFirmware,
     "bluefield2": BlueField2,
     "ipu": IntelIpu,
     "standard": StandardDpu,

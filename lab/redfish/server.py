@@ -62,7 +62,7 @@ class Server(Service):
 
     def _post(self) -> None:
         self._halt()
-        self.firmware.activate("BIOS")
+        self.firmware.start_with_server()
         self.progress, self.health = "MemoryInitializationStarted", "OK"
         self._boot.after(self.world.delays.post, self._choose_boot_device)
 
@@ -114,9 +114,7 @@ class Server(Service):
 
     def _reset_manager(self, body: Json) -> None:
         choice(body, "ResetType", ["GracefulRestart"])
-        self.firmware.activate("BMC")
-        self.firmware.tasks.listed.clear()
-        self.restart_bmc()
+        self.firmware.restart_bmc()
 
     def _reset(self, body: Json) -> None:
         kind = choice(body, "ResetType", self.reset_types)

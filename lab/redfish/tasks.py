@@ -19,10 +19,11 @@ class Tasks:
         self._service = service
         self._count = 0
         self.listed: dict[str, Json] = {}
+        self.unrelated: list[Json] = []
         self._begun = 0.0
 
     def refuse_if_busy(self) -> None:
-        if any(task["TaskState"] == "Running" for task in self.listed.values()):
+        if any(task["TaskState"] == "Running" and task not in self.unrelated for task in self.listed.values()):
             raise RedfishError(400, "ResourceInUse", "Another update is in progress")
 
     def start(self, target: str | None = None, body: Json | None = None) -> Json:
@@ -36,6 +37,13 @@ class Tasks:
         if target:
             self.listed[path]["Payload"] = {"HttpOperation": "POST", "TargetUri": target, "JsonBody": json.dumps(body)}
         self._service.world.record(self._service.name, event="update started")
+        return self.listed[path]
+
+    def add_unrelated(self, name: str, state: str) -> Json:
+        """Somebody's job that is no update, as an iDRAC lists one."""
+        path = f"{TASKS}/JID_{len(self.unrelated) + 1}"
+        self.listed |= resource(path, "Task.v1_4_3", Name=name, TaskState=state, TaskStatus="OK")
+        self.unrelated.append(self.listed[path])
         return self.listed[path]
 
     def accepted(self, task: Json) -> Reply:
@@ -68,3 +76,8 @@ class Tasks:
             **collection(TASKS, "Task", self.listed),
             **{path: {"PercentComplete": self._percent(), **task} for path, task in self.listed.items()},
         }
+
+    def show(self, tree: dict[str, Json]) -> None:
+        """Beside the tasks that a capture has."""
+        captured = [each["@odata.id"] for each in tree.get(TASKS, {}).get("Members", [])]
+        tree |= self.documents() | collection(TASKS, "Task", dict.fromkeys([*captured, *self.listed]))

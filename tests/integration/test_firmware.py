@@ -6,6 +6,8 @@ import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils._redfish import transport
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from lab.redfish.firmware import SIMPLE_UPDATE
+from lab.redfish.world import Sequence
 from tests.support.services import call, in_production
 
 
@@ -106,3 +108,71 @@ def test_bad_input_writes_nothing(machine, options, message):
     with pytest.raises(AccelError, match=message):
         update(machine, **options)
     assert machine.world.writes() == []
+
+
+def test_another_servers_serial_number_writes_nothing(machine):
+    with pytest.raises(AccelError, match="another server than GPU02"):
+        update(machine, serial="GPU02")
+    assert machine.world.writes() == []
+    assert update(machine, serial="gpu01")["version"] == "9.0"
+
+
+@pytest.mark.parametrize("state", ["Pending", "Running"])
+def test_a_job_that_is_no_update_holds_nothing_up(machine, state):
+    machine.server.firmware.tasks.add_unrelated("Configure: BIOS.Setup.1-1", state)
+    assert (update(machine, install_timeout=5)["version"], sent(machine)) == ("9.0", 1)
+
+
+def test_the_bmc_is_not_restarted_under_a_running_job(machine):
+    tasks = machine.server.firmware.tasks
+    tasks.add_unrelated("Export", "Running")
+    with pytest.raises(AccelError, match=r"busy with task JID_1 \(Export\). Nothing was changed"):
+        update(machine, "BMC", install_timeout=0)
+    assert machine.world.writes() == []
+
+    tasks.listed.clear()
+    accepted = tasks.accepted
+    tasks.accepted = lambda task: tasks.add_unrelated("Export", "Running") and accepted(task)
+    with pytest.raises(AccelError, match="which was not restarted") as caught:
+        update(machine, "BMC", boot_timeout=1, install_timeout=2)
+    assert (caught.value.details["changed"], len(machine.world.writes())) == (True, 1)
+
+
+@pytest.mark.parametrize("record", [{"ImageURI": "https://images.example.org/BIOS-2.0.pkg"}, None])
+def test_somebody_elses_update_is_waited_for_and_its_failure_is_not_ours(machine, record):
+    tasks = machine.server.firmware.tasks
+    theirs = tasks.start(SIMPLE_UPDATE, record)
+    with pytest.raises(AccelError, match="task 0") as caught:
+        update(machine, install_timeout=0)
+    assert (caught.value.details["changed"], sent(machine)) == (False, 0)
+    Sequence(machine.world).after(0.5, lambda: tasks.end(theirs, False))
+    assert (update(machine)["version"], sent(machine)) == ("9.0", 1)
+
+
+def test_a_server_that_starts_during_the_wait_needs_consent(machine):
+    tasks = machine.server.firmware.tasks
+    theirs = tasks.start(SIMPLE_UPDATE, {"ImageURI": "https://images.example.org/BIOS-2.0.pkg"})
+
+    def start_server():
+        machine.server.power, machine.server.progress = "On", "OSRunning"
+        tasks.end(theirs, True)
+
+    Sequence(machine.world).after(1, start_server)
+    with pytest.raises(AccelError, match="accel_interrupt=gpu01"):
+        update(machine)
+    assert sent(machine) == 0
+
+
+def test_a_bmc_whose_task_has_vanished_is_not_restarted(machine):
+    machine.world.set_fault("gpu01", "task_vanishes_failed")
+    with pytest.raises(AccelError, match="vanished"):
+        update(machine, "BMC", boot_timeout=1)
+    assert len(machine.world.writes()) == 1
+
+
+def test_a_task_that_ended_in_the_future_is_not_recent(machine):
+    tasks = machine.server.firmware.tasks
+    old = tasks.start(SIMPLE_UPDATE, {"ImageURI": "https://images.example.org/CPLD-9.0.pkg"})
+    tasks.end(old, True)
+    old["EndTime"] = "2999-01-01T00:00:00+00:00"
+    assert (update(machine)["version"], sent(machine)) == ("9.0", 1)

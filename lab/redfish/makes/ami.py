@@ -2,6 +2,7 @@
 
 from lab.redfish.boot import TARGET, Drive
 from lab.redfish.makes.personality import MODE, Personality, Tree, lay
+from lab.redfish.makes.updates import DgxFirmware
 from lab.redfish.service import Handler, Json, RedfishError, choice
 
 _ENABLE = "AMIVirtualMedia.EnableRMedia"
@@ -9,9 +10,14 @@ _ENABLE = "AMIVirtualMedia.EnableRMedia"
 
 class DgxH100(Personality):
     title = "AMI in a DGX H100"
+    updates = DgxFirmware
     capture, captured_system, captured_manager = "nvidia-dgx-h100", "DGX", "BMC"
     root_says = {"Vendor": "AMI"}
-    system_says = {"Manufacturer": "NVIDIA", "Boot": {MODE: None, f"{TARGET}@Redfish.AllowableValues": ...}}
+    system_says = {
+        "Manufacturer": "NVIDIA",
+        "Model": "DGXH100",
+        "Boot": {MODE: None, f"{TARGET}@Redfish.AllowableValues": ...},
+    }
     settings = "SD"
     reset_types = ["ForceOff", "ForceRestart", "GracefulShutdown", "On"]
     resets_in_action_info = True

@@ -3,11 +3,13 @@
 import time
 
 from lab.redfish.makes.personality import MODE, Personality, Tree, lay
+from lab.redfish.makes.updates import IdracFirmware
 from lab.redfish.service import Json, RedfishError, link, resource
 
 
 class Idrac9(Personality):
     title = "Dell iDRAC 9"
+    updates = IdracFirmware
     capture, captured_system, captured_manager = "dell-r750-2x-bluefield3", "System.Embedded.1", "iDRAC.Embedded.1"
     root_says = {"Vendor": "Dell"}
     system_says = {"Manufacturer": "Dell Inc.", "Boot": {MODE: "UEFI"}}

@@ -2,6 +2,7 @@
 
 from lab.redfish.boot import ENABLED, TARGET, Drive
 from lab.redfish.makes.personality import MODE, Personality, Tree, lay
+from lab.redfish.makes.updates import IloFirmware
 from lab.redfish.service import Json, RedfishError, Reply
 
 # HPE's "Master the Redfish server states": any UEFI program counts as POST.
@@ -25,6 +26,7 @@ def _refusal(message_id: str) -> RedfishError:
 
 class Ilo5(Personality):
     title = "HPE iLO 5"
+    updates = IloFirmware
     capture, captured_system, captured_manager = "hpe-dl385-bluefield2", "1", "1"
     root_says = {"Vendor": "HPE"}
     system_says = {"Manufacturer": "HPE", "Boot": {MODE: "UEFI"}}

@@ -2,11 +2,13 @@
 
 from lab.redfish.boot import Drive
 from lab.redfish.makes.personality import EJECT, Personality
+from lab.redfish.makes.updates import Gb300Firmware, Gh200Firmware
 from lab.redfish.service import Json, RedfishError
 
 
 class Gh200(Personality):
     title = "NVIDIA's OpenBMC in a GH200"
+    updates = Gh200Firmware
     capture, captured_system, captured_manager = "nvidia-gh200", "System_0", "BMC_0"
     root_says = {"Vendor": "NVIDIA"}
     manager_says = {"Model": "OpenBmc"}
@@ -30,6 +32,7 @@ class Gh200(Personality):
 
 class Gb300(Gh200):
     title = "NVIDIA's OpenBMC in a GB300"
+    updates = Gb300Firmware
     capture = "nvidia-gb300"
     root_says = {"Vendor": "Supermicro"}
     system_says = {"Manufacturer": "Supermicro"}

@@ -9,6 +9,9 @@ from typing import ClassVar
 from lab import lspci
 from lab.redfish.boot import ENABLED, TARGET, Drive, Override
 from lab.redfish.card import Card
+from lab.redfish.makes.tree import Tree as Tree
+from lab.redfish.makes.tree import lay as lay
+from lab.redfish.makes.updates import MakersFirmware
 from lab.redfish.server import SYSTEM, Server
 from lab.redfish.service import ROOT, SESSIONS, Handler, Json, collection, link, only, resource
 from lab.redfish.standard_dpu import HOST_MANAGER as MANAGER
@@ -17,24 +20,12 @@ from lab.redfish.world import World
 
 MODE = "BootSourceOverrideMode"
 INSERT, EJECT = "VirtualMedia.InsertMedia", "VirtualMedia.EjectMedia"
-Tree = dict[str, Json]
 
 
 @cache
 def _load(file: Path) -> Tree:
     documents: Tree = json.loads(gzip.decompress(file.read_bytes()))
     return {path: each for path, each in documents.items() if not path.startswith(f"{ROOT}/SessionService")}
-
-
-def lay(tree: Tree, path: str, properties: Json) -> None:
-    """Merges into a copy, because a capture is shared. `...` takes a property away."""
-
-    def merged(old: object, new: Json) -> Json:
-        kept = old if isinstance(old, dict) else {}
-        laid = {key: merged(kept.get(key), value) if isinstance(value, dict) else value for key, value in new.items()}
-        return {key: value for key, value in (kept | laid).items() if value is not ...}
-
-    tree[path] = merged(tree[path], properties)
 
 
 class Personality(Server):
@@ -44,6 +35,8 @@ class Personality(Server):
     capture: ClassVar[str]
     captured_system: ClassVar[str]
     captured_manager: ClassVar[str]
+    updates: ClassVar[type[MakersFirmware]]
+    firmware: MakersFirmware
     root_says: ClassVar[Json] = {}
     system_says: ClassVar[Json] = {}
     manager_says: ClassVar[Json] = {}
@@ -65,6 +58,7 @@ class Personality(Server):
         self.captured = _load(file) if file.exists() else None
         self.system = f"{ROOT}/Systems/{self.captured_system}" if self.captured else SYSTEM
         self.manager = f"{ROOT}/Managers/{self.captured_manager}" if self.captured else MANAGER
+        self.firmware = self.updates(self, self.system, self.manager)
         self.override = Override(self.faulty, self.targets, self.durations)
         self._drive_list = f"{self.system if self.drives_under_system else self.manager}/VirtualMedia"
         self.drives = {
@@ -136,6 +130,7 @@ class Personality(Server):
         for path, drive in self.drives.items():
             tree.setdefault(path, resource(path, "VirtualMedia.v1_6_1", MediaTypes=["CD", "DVD"])[path])
             lay(tree, path, self.show_drive(path, drive))
+        self.firmware.show(tree)
         self.show(tree)
         return tree
 

@@ -2,11 +2,13 @@
 
 from lab.redfish.boot import Drive
 from lab.redfish.makes.personality import EJECT, INSERT, MODE, Personality, Tree, lay
+from lab.redfish.makes.updates import SupermicroFirmware
 from lab.redfish.service import Json, only
 
 
 class SupermicroX86(Personality):
     title = "Supermicro x86"
+    updates = SupermicroFirmware
     capture, captured_system, captured_manager = "supermicro-8x-h100", "1", "1"
     root_says = {"Oem": {"Supermicro": {}}}
     system_says = {"Manufacturer": "Supermicro", "Model": "SYS-821GE-TNHR"}

@@ -2,6 +2,7 @@
 
 from lab.redfish.boot import Drive
 from lab.redfish.makes.personality import MODE, Personality, Tree, lay
+from lab.redfish.makes.updates import XccFirmware
 from lab.redfish.service import Handler, Json, RedfishError, only
 
 # Lenovo's REST API guide. The capture shows the last of these while its OS runs.
@@ -16,6 +17,7 @@ _STATUSES = {
 
 class Xcc(Personality):
     title = "Lenovo XCC"
+    updates = XccFirmware
     capture, captured_system, captured_manager = "lenovo-sr670-v2", "1", "1"
     root_says = {"Vendor": "Lenovo"}
     system_says = {"Manufacturer": "Lenovo", "Boot": {MODE: "UEFI"}}

@@ -10,18 +10,22 @@ short_description: Bring a component's firmware to a version, through its BMC
 description:
   - Has the BMC fetch O(image), or uploads O(src) to it, unless the component reports O(version) already.
   - Succeeds only when it reads that version back. Firmware that starts at the server's next restart fails until then.
-  - An update that is under way is joined. The BMC is restarted if its own firmware needs that.
+  - The same update, if it is under way, is joined. Somebody else's is waited for.
+  - The BMC is restarted if its own firmware needs that.
   - Any other component needs O(interrupt) while a system behind the BMC may be running.
 version_added: 0.1.0
 author: acme.accel maintainers
 requirements: [requests-toolbelt]
 extends_documentation_fragment:
   - acme.accel.bmc
+  - acme.accel.bmc.server
   - acme.accel.change
   - acme.accel.attributes.writes
 options:
   component:
-    description: Its id or name in the BMC's firmware inventory. A wrong one fails with the list.
+    description:
+      - Its id or name in the BMC's firmware inventory. A wrong one fails with the list.
+      - An id that holds a version, as an iDRAC's does, names the same component at any version.
     type: str
     required: true
   version:
@@ -35,7 +39,9 @@ options:
     description: The update, as a file where the module runs. It is streamed, so its size does not matter.
     type: path
   send_target:
-    description: Name the component in the request. Turn this off for a BMC that refuses that.
+    description:
+      - Name the component in the request, in the way that this make of BMC wants, if it wants that.
+      - Turn this off for a BMC that refuses it, or for a component that is updated only with another's package.
     type: bool
     default: true
 """
@@ -58,6 +64,10 @@ version:
   description: The version that the component reported last.
   returned: success
   type: str
+pending:
+  description: Whether the BMC has the update, which may start at the server's next restart or power cycle.
+  returned: when the update has not started
+  type: bool
 consent:
   description: The value of O(interrupt) that would allow the change.
   returned: when consent is missing
@@ -68,13 +78,13 @@ from pathlib import Path
 
 from ..module_utils._redfish.addresses import image_url
 from ..module_utils._redfish.firmware import Firmware, WantedFirmware
-from ..module_utils.ansible_module import BMC_OPTIONS, CHANGE_OPTIONS, Options, Result, run
+from ..module_utils.ansible_module import CHANGE_OPTIONS, SERVER_BMC_OPTIONS, Options, Result, run
 from ..module_utils.consent import Consent
 from ..module_utils.errors import AccelError, about
 from ..module_utils.values import text
 
 ARGUMENT_SPEC = {
-    **BMC_OPTIONS,
+    **SERVER_BMC_OPTIONS,
     **CHANGE_OPTIONS,
     "component": {"type": "str", "required": True},
     "version": {"type": "raw", "required": True},
@@ -92,8 +102,8 @@ def execute(options: Options, check_mode: bool) -> Result:
             raise AccelError("it needs one source", "Give either `image` or `src`.")
         wanted = WantedFirmware(
             version=text(options["version"], "version"),
-            image=image_url(options["image"] or None),
-            src=Path(options["src"]) if options["src"] else None,
+            source=image_url(options["image"] or None) or Path(options["src"]),
+            serial=options["serial"],
             **{key: options[key] for key in ("component", "send_target", "held", "boot_timeout", "install_timeout")},
         )
         return Firmware(session, wanted, Consent.from_options(options, options["component"])).ensure(check_mode)

@@ -23,6 +23,7 @@ from .documents import Document, RefusedError, UnreachableError, array, dig, lin
 from .patience import patiently
 from .plain_errors import not_redfish, plain_errors
 from .transport import OneOrigin
+from .upload_form import UploadForm
 
 _PRECONDITION_STATUSES = (412, 428)
 
@@ -146,25 +147,26 @@ class Session:
             else:
                 return
 
-    def upload(self, path: str, parameters: Document, file: Path, timeout: int) -> Response:
+    def upload(self, path: str, parameters: Document, file: Path, timeout: int, form: UploadForm) -> Response:
         """A multipart update, streamed. sushy has none, and DMTF's client reads the whole file into memory."""
         from requests_toolbelt import MultipartEncoder
 
         # The stream cannot be sent twice, so renew a session that has lapsed before it starts.
-        self._request("GET", str(link(self.root, "UpdateService")))
+        self._request("GET", link(self.root, "UpdateService") or str(link(self.root, "Managers")))
+        token = [(form.token, self._auth.get_session_key() or "")] if form.token else []
         with file.open("rb") as image, self._plain_errors("POST", path):
             parts = MultipartEncoder(
                 [
-                    ("UpdateParameters", (None, json.dumps(parameters), "application/json")),
-                    ("UpdateFile", (file.name, image, "application/octet-stream")),
+                    *token,
+                    (form.parameters, (None, json.dumps(parameters), "application/json")),
+                    (form.file, (file.name, image, "application/octet-stream")),
                 ]
             )
             url = path if "://" in path else self.address.origin + path
             options = {"verify": self._verify, "timeout": timeout, "allow_redirects": False}
+            headers = {"Content-Type": parts.content_type, **({"Cookie": "=".join(token[0])} if token else {})}
             try:
-                response: Response = self._connector._session.post(
-                    url, data=parts, headers={"Content-Type": parts.content_type}, **options
-                )
+                response: Response = self._connector._session.post(url, data=parts, headers=headers, **options)
             except RequestException as error:
                 raise exceptions.ConnectionError(url=url, error=error) from error
             exceptions.raise_for_response("POST", url, response)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from .documents import Document, RefusedError, UnreachableError, array, canonical, link, string
+from .documents import Document, RefusedError, UnreachableError, array, canonical, dig, link, string
 
 if TYPE_CHECKING:
     from requests import Response
@@ -16,39 +17,79 @@ if TYPE_CHECKING:
 
 # How long after its task has ended an image may still be installing. NVIDIA's own tool allows this long.
 INSTALL_WINDOW = 40 * 60
+# A task may end between the reading of the BMC's clock and its own.
+_CLOCK_SLACK = 60
 _ENDED = ("Completed", "Exception", "Killed", "Cancelled")
+_SAYS_UPDATE = re.compile(r"updat|upgrad|firmware|flash|verify|download|upload|install", re.IGNORECASE)
+_SAYS_QUEUED = re.compile(r"scheduled|(wait|pending).*(reboot|reset|restart)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Task:
     path: str
     running: bool
+    """It has not ended, though it may be queued."""
     failure: str | None
-    age: float | None
-    """Seconds since it ended, by the BMC's own clock."""
-    request: str | None
+    name: str | None = None
+    """None where its name says no more than its id."""
+    is_update: bool = True
+    """One that does not say what it is for counts as an update: waiting is cheaper than flashing twice."""
+    queued: bool = False
+    age: float | None = None
+    """Seconds since it ended, by the BMC's own clock. None where that clock cannot tell."""
+    request: str | None = None
     """The body that started it, where the BMC keeps that."""
-    percent: int | None
+    percent: int | None = None
+
+    @property
+    def active(self) -> bool:
+        return self.running and not self.queued
+
+    def __str__(self) -> str:
+        return f"task {canonical(self.path).rpartition('/')[2]}" + (f" ({self.name})" if self.name else "")
 
 
 def _age(end: str | None, now: str | None) -> float | None:
     from dateutil.parser import isoparse
 
     try:
-        return (isoparse(now) - isoparse(end)).total_seconds() if end and now else None
+        age = (isoparse(now) - isoparse(end)).total_seconds() if end and now else None
     except (ValueError, TypeError):
         return None
+    # An end in the future would stay recent until the clock, which has gone back, had caught up.
+    return None if age is None or age < -_CLOCK_SLACK else max(age, 0)
+
+
+def _name(document: Document) -> str | None:
+    name = string(document, "Name") or ""
+    filler = ("task", "job", (string(document, "Id") or "").lower())
+    return name if any(word not in filler for word in name.lower().split()) else None
+
+
+def _is_queued(document: Document, state: str | None, last_message: str) -> bool:
+    """Where a task stands for a job of the maker's own, the job's state is the more exact."""
+    makers = dig(document, "Oem")
+    for extension in makers.values() if isinstance(makers, dict) else ():
+        if job_state := string(extension, "JobState"):
+            return job_state == "Scheduled"
+    if state == "Pending":
+        return "download" not in last_message.lower()
+    return state != "Running" and bool(_SAYS_QUEUED.search(last_message))
 
 
 def read_task(document: Document, now: str | None = None) -> Task:
-    state = string(document, "TaskState")
+    state, name = string(document, "TaskState"), _name(document)
     failed = state in _ENDED and (state != "Completed" or string(document, "TaskStatus") == "Critical")
-    messages = " ".join(filter(None, (string(message, "Message") for message in array(document, "Messages"))))
+    messages = list(filter(None, (string(message, "Message") for message in array(document, "Messages"))))
     request, percent = string(document, "Payload", "JsonBody"), document.get("PercentComplete")
+    purpose = string(document, "Payload", "TargetUri") or name
     return Task(
         path=str(link(document)),
         running=state not in _ENDED,
-        failure=(messages or state) if failed else None,
+        failure=(" ".join(messages) or state) if failed else None,
+        name=name,
+        is_update=not purpose or bool(_SAYS_UPDATE.search(purpose)),
+        queued=state not in _ENDED and _is_queued(document, state, "".join(messages[-1:])),
         age=_age(string(document, "EndTime"), now),
         request=None if request == "null" else request,
         percent=percent if isinstance(percent, int) else None,
@@ -65,6 +106,10 @@ def start_task(session: Session, send: Callable[[], Response]) -> str | None:
         if not running:
             raise
         return running[0]
+    return task_of(response)
+
+
+def task_of(response: Response) -> str | None:
     try:
         body = response.json()
     except ValueError:
@@ -87,11 +132,19 @@ def find_task(tasks: list[Task], path: str | None) -> Task | None:
     return next((task for task in tasks if canonical(task.path).rpartition("/")[2] == wanted), None)
 
 
+def _listed(session: Session) -> list[tuple[Document, Task]]:
+    service = session.find(link(session.root, "Tasks") or "/redfish/v1/TaskService")
+    return [(each, read_task(each, string(service, "DateTime"))) for each in session.members(service, "Tasks")]
+
+
+def all_tasks(session: Session) -> list[Task]:
+    return [task for _, task in _listed(session)]
+
+
 def update_tasks(session: Session) -> list[Task]:
-    """A task that does not say what it is for counts as an update: waiting is cheaper than flashing twice."""
-    service = session.find(link(session.root, "Tasks"))
+    """On a card's BMC, whose install may go by any name. Only a task's record of its request rules it out."""
     return [
-        read_task(document, string(service, "DateTime"))
-        for document in session.members(service, "Tasks")
+        task
+        for document, task in _listed(session)
         if "UpdateService" in (string(document, "Payload", "TargetUri") or "UpdateService")
     ]

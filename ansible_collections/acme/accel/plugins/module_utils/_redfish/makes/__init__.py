@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..documents import Document
 from .ami import Ami
+from .bluefield import BlueFieldBmc
 from .idrac import Idrac
 from .ilo import Ilo
 from .openbmc import OpenBmc
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from ..session import Session
 
 # AMI and OpenBMC are sold under other makers' names, so each comes before those that resell it.
-MAKES = (Ami, Idrac, Ilo, Xcc, OpenBmc, Supermicro)
+MAKES = (Ami, Idrac, Ilo, Xcc, BlueFieldBmc, OpenBmc, Supermicro)
 
 
 def recognise(session: Session, system: Document) -> Make:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..documents import action, dig, string
+from ..components import is_on_gpu_tray
+from ..documents import Document, action, dig, link, string
 from .standard import Make
 
 
@@ -21,3 +22,14 @@ class Ami(Make):
     def show_drives(self) -> None:
         target = action({"Actions": dig(self.manager, "Actions", "Oem")}, "AMIVirtualMedia.EnableRMedia")
         self.session.post(target, {"RMediaState": "Enable"})
+
+    def is_own_firmware(self, component: Document) -> bool:
+        # On a DGX nothing links it to the manager.
+        return string(component, "Id") == "HostBMC_0" or super().is_own_firmware(component)
+
+    def upload_parameters(self, component: Document) -> Document:
+        if "DGX" not in (string(self.system, "Model") or ""):
+            return super().upload_parameters(component)
+        # nvfwupd's dgx_rftarget.py: a package is for the tray of GPUs, or else for the motherboard's.
+        tray = f"{link(self.update_service, 'FirmwareInventory')}/HGX_0"
+        return {"Targets": [tray]} if is_on_gpu_tray(component) else {}

@@ -5,8 +5,12 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..documents import Document, dig, string
+from ..actions import Action
+from ..components import is_on_gpu_tray, lasting_id
+from ..documents import Document, canonical, dig, link, links, string
 from ..stage import Stage, progress_of
+from ..tasks import Task, all_tasks
+from ..upload_form import MULTIPART, UploadForm
 
 if TYPE_CHECKING:
     from ..session import Session
@@ -67,3 +71,63 @@ class Make:
 
     def show_drives(self) -> None:
         """Only a make that hides them has anything to do."""
+
+    # Firmware.
+
+    @cached_property
+    def update_service(self) -> Document:
+        return self.session.find(link(self.session.root, "UpdateService") or "/redfish/v1/UpdateService") or {}
+
+    def is_version(self, reported: str | None, wanted: str) -> bool:
+        return reported == wanted
+
+    def require_updatable(self, component: Document) -> None:
+        """Fail if it is listed as firmware, and is not to be updated as such."""
+
+    @property
+    def upload_form(self) -> UploadForm:
+        return MULTIPART
+
+    def upload_parameters(self, component: Document) -> Document:
+        return {"Targets": [link(component)]}
+
+    def fetch_parameters(self, component: Document, image: str) -> Document:
+        return {"ImageURI": image, "Targets": [link(component)]}
+
+    def read_tasks(self) -> list[Task]:
+        return all_tasks(self.session)
+
+    def task_words(self, component: Document) -> list[str]:
+        """What the name of a task that updates it might call it."""
+        return [string(component, "Name") or "", lasting_id(component).partition(".")[0]]
+
+    def busy_with(self) -> str | None:
+        """Work that is no task, and that an update must wait for."""
+        return None
+
+    @cached_property
+    def _own_manager(self) -> Document:
+        """A tray of GPUs may have a manager too, whose firmware comes with theirs."""
+        return self.manager or next(iter(self.session.members(self.session.root, "Managers")), {})
+
+    def is_own_firmware(self, component: Document) -> bool:
+        """The BMC's, whether it is the image that runs or a spare."""
+        manager = self._own_manager
+        images = [*links(manager, "Links", "SoftwareImages"), str(link(manager, "Links", "ActiveSoftwareImage"))]
+        pairs = ((component, images), (manager, links(component, "RelatedItem")))
+        return any(canonical(str(link(one))) in map(canonical, paths) for one, paths in pairs)
+
+    def restarts_bmc(self, component: Document) -> bool:
+        """Whether its new firmware starts with `restart_bmc`."""
+        active = link(self._own_manager, "Links", "ActiveSoftwareImage")
+        return canonical(active) == canonical(str(link(component))) if active else self.is_own_firmware(component)
+
+    def restart_bmc(self, component: Document) -> bool:
+        """False if this BMC turns out to be unable to."""
+        reset = Action(self.session, self._own_manager, "Manager.Reset")
+        self.session.post(reset.target, {"ResetType": reset.best("ResetType", "GracefulRestart", "ForceRestart")})
+        return True
+
+    def starts_at(self, component: Document) -> str:
+        """For the operator, where new firmware has not started."""
+        return "the next cycle of the server's AC power" if is_on_gpu_tray(component) else "the server's next restart"

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
-from ..documents import string
+from ..documents import Document, link, string
 from .standard import Make
+
+# What an update is told to keep: the BMC's address, users and certificate, and the BIOS's settings.
+_KEPT = {
+    "BMC": ("PreserveCfg", "PreserveSdr", "PreserveSsl"),
+    "BIOS": ("PreserveME", "PreserveNVRAM", "PreserveSMBIOS"),
+}
 
 
 class Supermicro(Make):
@@ -19,3 +25,10 @@ class Supermicro(Make):
     def false_targets(self) -> tuple[str, ...]:
         # sushy's system.py, in a change that 5.14 lacks: on the Arm models the virtual drive is `Cd`.
         return ("UsbCd",) if (string(self.system, "Model") or "").upper().startswith("ARS-") else ()
+
+    def upload_parameters(self, component: Document) -> Document:
+        # libredfish's supermicro.rs.
+        name = string(component, "Id") or ""
+        target = {"BMC": link(self.manager), "BIOS": f"{link(self.system)}/Bios"}.get(name) or link(component)
+        kept = {"Oem": {"Supermicro": {name: dict.fromkeys(_KEPT[name], True)}}} if name in _KEPT else {}
+        return {"Targets": [target], "@Redfish.OperationApplyTime": "Immediate", **kept}

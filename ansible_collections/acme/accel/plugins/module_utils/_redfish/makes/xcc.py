@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..documents import Document, string
+from ..documents import Document, link, string
 from ..stage import Stage
 from .standard import Make
 
@@ -33,3 +33,15 @@ class Xcc(Make):
     def takes_images(self, drive: Document) -> bool:
         # bmclib's providers/lenovo: these slots hold uploads.
         return not (string(drive, "Id") or "").startswith("RDOC")
+
+    def _targets(self, component: Document) -> list[str | None]:
+        # The package says what it is for. Only the spare image is named, or the one that runs would be written.
+        return [link(component)] if string(component, "Id") == "BMC-Backup" else []
+
+    def upload_parameters(self, component: Document) -> Document:
+        # libredfish's lenovo.rs.
+        return {"Targets": self._targets(component), "@Redfish.OperationApplyTime": "Immediate"}
+
+    def fetch_parameters(self, component: Document, image: str) -> Document:
+        targets = self._targets(component)
+        return {"ImageURI": image, **({"Targets": targets} if targets else {})}
