@@ -35,6 +35,9 @@ from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
 CARD, OTHER_CARD = "0000:01:00.0", "0000:02:00.0"
 ALICE, BOB = "aaaaaaaa-0000-4000-8000-000000000000", "bbbbbbbb-0000-4000-8000-000000000000"
 SECRET = b"a tenant's data."
+# open-gpu-kernel-modules: nvidia.ko registers both, with or without switches. The probe of each refuses the other's
+# devices (nv_pci_probe in nv-pci.c, and nvswitch_probe in linux_nvswitch.c).
+NVIDIA_DRIVERS = {"nvidia-nvswitch": ["0680"], "nvidia": ["0300", "0302"]}
 _REAL_PATHS = {name: value for name, value in vars(paths).items() if isinstance(value, Path)}
 
 
@@ -113,6 +116,7 @@ class Host:
         self.probes = 0
         self.programs = {}
         self.ran = []
+        self.classes_of = {}
 
     def create_domain(self, xml):
         """`virsh create`, as far as the hook."""
@@ -145,12 +149,31 @@ class Host:
             (self.root / "sys/bus/pci/drivers" / driver).mkdir(parents=True, exist_ok=True)
             (self.device(address) / "driver").symlink_to(self.root / "sys/bus/pci/drivers" / driver)
 
+    def load_module(self, module, classes_of):
+        """`classes_of` has each PCI driver that it registers, with the classes of device that the driver takes."""
+        self.classes_of |= classes_of
+        for driver in classes_of:
+            self.write(f"sys/module/{module}/drivers/pci:{driver}", "")
+
     def probe_as_the_kernel_does(self, monkeypatch, own_driver=None):
+        def takes(driver, function):
+            return driver not in self.classes_of or function.pci_class in self.classes_of[driver]
+
         def reprobe(function, override, write=drivers._reprobe):
             write(function, override)
-            self.set_driver(function.address, function.attribute("driver_override") or own_driver)
+            # Linux, pci_match_device: with an override, no other driver is tried.
+            chosen = override if takes(override, function) else None
+            self.set_driver(function.address, chosen if override else own_driver)
 
+        def offer(function, driver, write=drivers._offer):
+            write(function, driver)
+            # Linux, bind_store: the driver must match, which an override for another prevents.
+            if takes(driver, function) and not function.attribute("driver_override"):
+                self.set_driver(function.address, driver)
+
+        self.load_module("nvidia", NVIDIA_DRIVERS)
         monkeypatch.setattr(drivers, "_reprobe", reprobe)
+        monkeypatch.setattr(drivers, "_offer", offer)
 
     def write(self, path, content):
         file = self.root / path

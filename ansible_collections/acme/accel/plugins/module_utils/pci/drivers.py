@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -26,10 +27,15 @@ def vfio_module(function: Function) -> str:
     return min(matches)[1].replace("-", "_") if matches else GENERIC_MODULE
 
 
+def _drivers_of(module: str) -> list[str]:
+    registered = (sysfs.SYS / "module" / module.replace("-", "_") / "drivers").glob("pci:*")
+    return sorted(path.name.removeprefix("pci:") for path in registered)
+
+
 def _driver_of(module: str) -> str:
-    """A driver's name need not be its module's, nor spelt like it."""
-    registered = (sysfs.SYS / "module" / module / "drivers").glob("pci:*")
-    return next((path.name.removeprefix("pci:") for path in registered), module.replace("_", "-"))
+    """Its only driver, whose name need not be the module's, or else the one that is named like it."""
+    registered, usual = _drivers_of(module), module.replace("_", "-")
+    return next((name for name in registered if len(registered) == 1 or name.replace("_", "-") == usual), usual)
 
 
 def unbind(function: Function) -> None:
@@ -44,6 +50,13 @@ def _reprobe(function: Function, override: str) -> None:
     (sysfs.SYS / "bus/pci/drivers_probe").write_text(function.address)
 
 
+def _offer(function: Function, driver: str) -> None:
+    """An override would force the driver on any device. Without one, the kernel goes by the driver's table of ids."""
+    (function.path / "driver_override").write_text("\n")
+    with suppress(OSError):
+        (sysfs.SYS / "bus/pci/drivers" / driver / "bind").write_text(function.address)
+
+
 def move_to(function: Function, module: str) -> None:
     # Freed first, because NVIDIA's module refuses to load while it finds no card that it may take.
     _reprobe(function, _driver_of(module))
@@ -51,8 +64,13 @@ def move_to(function: Function, module: str) -> None:
     driver = _driver_of(module)
     if function.driver != driver:
         _reprobe(function, driver)
-    if function.driver != driver:
-        raise AccelError(f"{driver} did not take it", "See the kernel's log.")
+    # A module may have a driver for each kind of device, as NVIDIA's has for GPUs and for switches.
+    others = [name for name in _drivers_of(module) if name != driver]
+    for other in others:
+        if not function.driver:
+            _offer(function, other)
+    if function.driver not in (driver, *others):
+        raise AccelError(f"{module} did not take it", "See the kernel's log.")
 
 
 def move_to_vfio(function: Function) -> None:
