@@ -39,7 +39,7 @@ shared:
       <<: *question
       variable: accel_interrupt
       question_name: Which running servers may be restarted?
-      question_description: Such as gpu01,rack7-*
+      question_description: Such as gpu[01:04],rack7-*,!rack7-09
     - &erase
       <<: *question
       variable: accel_erase
@@ -75,6 +75,16 @@ shared:
       question_description: Such as 96.00.99.00.01
 
 job_templates:
+  # Never sliced: it must see every server. A workflow's answers reach it without a survey of its own.
+  - <<: *template
+    name: acme.accel check
+    natural_key: &check {type: job_template, name: acme.accel check, organization: *organization}
+    description: Check the whole inventory and the consent, and change nothing
+    playbook: ansible_collections/acme/accel/playbooks/check.yml
+    forks: 50
+    related:
+      credentials: [*bmcs]
+
   - <<: *template
     name: acme.accel provision
     natural_key: {type: job_template, name: acme.accel provision, organization: *organization}
@@ -152,7 +162,7 @@ job_templates:
 workflow_job_templates:
   - name: acme.accel rollout
     natural_key: &rollout {type: workflow_job_template, name: acme.accel rollout, organization: *organization}
-    description: Site in four slices, and then an audit
+    description: A check of the whole inventory, site in four slices, and then an audit
     organization: *organization
     survey_enabled: true
     related:
@@ -166,9 +176,16 @@ workflow_job_templates:
           workflow_job_template: *rollout
           unified_job_template: *audit
         - identifier: site
-          natural_key: {type: workflow_job_template_node, identifier: site, workflow_job_template: *rollout}
+          natural_key: &site_node {type: workflow_job_template_node, identifier: site, workflow_job_template: *rollout}
           workflow_job_template: *rollout
           unified_job_template: {type: job_template, name: acme.accel site, organization: *organization}
           job_slice_count: 4
           related:
             always_nodes: [*audit_node]
+        # Always, so that one bad entry stops no other server. A slice uses no consent that this has not passed.
+        - identifier: check
+          natural_key: {type: workflow_job_template_node, identifier: check, workflow_job_template: *rollout}
+          workflow_job_template: *rollout
+          unified_job_template: *check
+          related:
+            always_nodes: [*site_node]

@@ -7,6 +7,8 @@ accel_servers:
       ansible_host: gpu01.example.org
       accel_bmc:
         address: gpu01-bmc.example.org
+        # Optional. Nothing is written unless the BMC reports it.
+        serial: 7XK2Q93
         username: root
         password: "{{ vault_bmc_password }}"
         ca_path: /etc/pki/bmc-ca.pem

@@ -10,7 +10,7 @@ from ansible_collections.acme.accel.plugins.plugin_utils.inventory import VARIAB
 from lab.placement import cloud
 from lab.playbooks import PROJECT
 from lab.redfish.bluefield import BUNDLE_VERSION, FACTORY_VERSION
-from tests.support.awx import CONFIGURATION, inject, run_job
+from tests.support.awx import CONFIGURATION, inject, launched, run_job
 from tests.support.programs import ad_hoc, ansible
 from tests.support.services import host_variables, in_production
 
@@ -37,6 +37,7 @@ def test_slices_run_on_a_credential_and_a_survey_and_keep_each_others_results(ne
         tmp_path, "acme.accel BMCs", **fields, card_username="admin", card_password="the cards' secret"
     )
     answers = {"accel_interrupt": " gpu-1,\ngpu_1 ", "accel_boot_timeout": "20", "accel_install_timeout": ""}
+    answers |= launched("provision", workflow="acme.accel provision")
 
     artifacts, statuses = {}, []
     for number in range(2):

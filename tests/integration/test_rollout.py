@@ -45,7 +45,8 @@ def test_each_cards_stage_is_shown_once_as_it_changes_and_a_table_ends_the_run(n
     new.world.delays.transfer = 2
     in_production(done)
     bad.world.set_fault("dpu0", "bad_image")
-    run = playbook("provision", **hosts(machines), gpu04={"accel_ironic_node": "n", **host_variables(done)}, gpu05={})
+    ironics = {"accel_ironic_node": "n", **host_variables(new_machine("gpu04"))}
+    run = playbook("provision", **hosts(machines), gpu04=ironics, gpu05={})
     for card in ("dpu0", "dpu1"):
         stages = re.findall(rf"(?m)^gpu01: {card}: (.*)$", run.output)
         percents = [int(found) for stage in stages for found in re.findall(r"receiving the image, (\d+)%", stage)]

@@ -133,3 +133,15 @@ def test_one_name_in_two_namespaces_is_an_error(metal3, tmp_path):
     (tmp_path / "metal3.yml").write_text(json.dumps({"plugin": "acme.accel.metal3", "kubeconfig": str(admin)}))
     done = ansible(tmp_path, "ansible-inventory", "-i", tmp_path / "metal3.yml", "--list")
     assert "both metal3 and other have a host gpu01" in " ".join(done.stderr.split())
+
+
+def test_a_host_whose_bmc_is_not_the_one_that_was_inspected_is_not_written_to(metal3, machine, tmp_path):
+    metal3.add_machine(machine)
+    metal3.set_state("available")
+    metal3.edit("gpu01/status", status={"hardware": {"systemVendor": {"serialNumber": "ANOTHER"}}})
+    path = tmp_path / "lab.metal3.yml"
+    path.write_text(json.dumps({"plugin": "acme.accel.metal3", "namespace": "metal3"}))
+    authority = {"ca_path": trust(tmp_path / "ca.pem", machine)}
+    defaults = json.dumps({"accel_bmc_defaults": authority, "accel_card_bmc_defaults": authority})
+    run = run_playbook(tmp_path, path, "metal3_hook", "-e", defaults)
+    assert ("another server than ANOTHER" in " ".join(run.output.split()), machine.world.writes()) == (True, [])

@@ -8,6 +8,7 @@ from tests.support.host import SECRET
 from tests.support.services import call
 
 pytestmark = pytest.mark.xdist_group("nova")
+TWO_SERVERS = {"accel_servers": {"gpu01": {}, "gpu02": {}}}
 
 
 def test_a_card_and_then_the_host_leave_closed_scrubbed_and_never_from_under_a_guest(new_cloud):
@@ -18,11 +19,13 @@ def test_a_card_and_then_the_host_leave_closed_scrubbed_and_never_from_under_a_g
     guest = cloud.nova.boot(cloud.nova.flavor("xilinx", {"pci_passthrough:alias": "xilinx:1"}))
 
     def decommission(*flags, **variables):
-        run = cloud.play("decommission", flags=flags, **{"accel_decommission": "rack7-*, gpu0?", **variables})
+        run = cloud.play("decommission", flags=flags, **{"accel_decommission": "gpu[01:04], gpu0?", **variables})
         return run.status, run.recap()["changed"], " ".join(run.output.split())
 
     assert "run again with -e accel_decommission=gpu01" in decommission(accel_decommission="")[2]
-    assert decommission(accel_decommission="gpu02")[:2] == (0, 0)
+    assert "names no server" in decommission(accel_decommission="gpu02")[2]
+    run = cloud.play("decommission", flags=["--limit", "gpu01"], groups=TWO_SERVERS, accel_decommission="gpu*,!gpu01")
+    assert (run.status, run.recap()["changed"]) == (0, 0)
     status, changes, _ = decommission("--check", accel_decommission_devices="intel")
     assert (status, changes > 0, cloud.states()[INTEL], cloud.host.entry(INTEL).held) == (0, True, "open", False)
 

@@ -29,6 +29,15 @@ def inject(directory, credential_type, **fields):
     return {name: render(template).render(fields, tower=tower) for name, template in injectors["env"].items()}
 
 
+def launched(template, how="manual", workflow=None):
+    """What `awx_meta_vars` tells a job. `how` is said of its workflow, which for a slice has its template's name."""
+    told = {"job_id": 7, "inventory_id": 1, "job_template_name": f"acme.accel {template}", "job_launch_type": how}
+    if workflow:
+        told |= {"job_launch_type": "workflow", "workflow_job_id": 6}
+        told |= {"workflow_job_name": workflow, "workflow_job_launch_type": how}
+    return {f"{prefix}_{name}": value for name, value in told.items() for prefix in ("awx", "tower")}
+
+
 def run_job(directory, template_name, inventory, environment, verbosity=0, **answers):
     """A survey's questions that are not answered arrive as empty strings."""
     template = CONFIGURATION["job_templates"][f"acme.accel {template_name}"]

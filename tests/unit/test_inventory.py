@@ -20,6 +20,10 @@ DEVICE = "accel_devices: [{name: h100, match: {kind: gpu}, %s}]"
         ("accel_bmc: {address: bmc, pasword: hunter2}", "accel_bmc: unknown key 'pasword'. Did you mean 'password'?"),
         ("accel_bmc: {address: bmc, password: 012345}", "YAML has read password as a number"),
         ("accel_bmc: {address: bmc, validate_certs: maybe}", "neither true nor false"),
+        ("accel_bmc: {address: bmc, serial: 12.10}", "YAML has read serial as a number"),
+        ("accel_bmc_defaults: {serial: S1}", "unknown key 'serial'"),
+        ("accel_rearm: '!gpu01'", "accel_rearm: '!gpu01': '!' only subtracts"),
+        ("accel_decommission: gpu[1-3]", "could mean"),
         ("accel_bmc: bmc", "not a mapping"),
         (DEVICE % "owner: cyborg, scrub: vendor, virtual_functions: {count: 2}", "gives Cyborg whole devices only"),
         ("accel_quotas: {PGPU: 2}", "Start each entry with '- resource_class:'"),
@@ -80,6 +84,43 @@ def test_cards_are_ordered_to_any_depth():
 
 def test_operators_may_have_variables_of_their_own():
     assert find_problems({"accel_bmc_password": 1, "accel_rack": 7, "accel_erase": "", "accel_nested": []}) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("acel_ironic_node", "accel_ironic_node"),
+        ("accell_ironic_ndoe", "accel_ironic_node"),
+        ("accel_node_ironic", "accel_ironic_node"),
+        ("accel_ironic_uuid", "accel_ironic_node"),
+        *((each, "accel_bmc") for each in ("accel_bcm", "ACCEL_BMC", "accel-bmc", "accelBmc", "acme_accel_bmc")),
+        ("acecl_image", "accel_image"),
+        ("accel_metal_namespace", "accel_metal3_namespace"),
+        ("accel_cards", "accel_nested"),
+    ],
+)
+def test_a_variable_that_is_meant_for_us(typed, meant):
+    (found,) = find_problems({typed: "any"})
+    assert f"{typed} is not a variable of acme.accel. Did you mean {meant}?" in found
+
+
+def test_other_peoples_variables_raise_no_alarm():
+    theirs = (
+        "excel_image access_image ironic_node bmc accelerator_devices accel_metal3_port accel_driver_version cell_cloud"
+    )
+    assert find_problems(dict.fromkeys(theirs.split(), "any")) == []
+    written = {
+        "accel_bmcs": {},
+        "accel_bmc": "{{ accel_bmcs[inventory_hostname] }}",
+        "accel_cards": 2,
+        "accel_nested": [],
+    }
+    assert find_problems({"accel_bmc": {"address": "bmc"}}, written) == []
+
+
+@pytest.mark.parametrize("serial", ["1662923610124", "7XK2Q93", "' 7xk2q93 '", "null"])
+def test_a_serial_number_as_people_type_it(serial):
+    assert find_problems(yaml.safe_load(f"accel_bmc: {{address: bmc, serial: {serial}}}")) == []
 
 
 def test_the_example_inventory_is_sound():

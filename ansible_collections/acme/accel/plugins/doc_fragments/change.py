@@ -10,7 +10,7 @@ options:
     type: bool
     default: false
   interrupt:
-    description: The servers that may be interrupted while they run. Globs are allowed.
+    description: The servers that may be interrupted while they run. Globs, ranges and C(!) work.
     type: list
     elements: str
     default: []

@@ -18,7 +18,7 @@ options:
     description: With O(state=failed), what went wrong. Its first 2,000 characters are kept.
     type: str
   rearm:
-    description: With O(state=held), the servers to hold although they have been released. Globs are allowed.
+    description: With O(state=held), the servers to hold although they have been released. Globs, ranges and C(!) work.
     type: list
     elements: str
     default: []

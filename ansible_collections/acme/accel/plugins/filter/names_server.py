@@ -4,14 +4,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: names_server
-short_description: Say whether a list of globs names a server
+short_description: Say whether a list of names, globs and ranges names a server
 description:
   - For the collection's own roles. It may change in any release.
 version_added: 0.3.0
 author: acme.accel maintainers
 options:
   _input:
-    description: Globs, as a list or separated by commas.
+    description: The entries, as a list or separated by commas.
     type: raw
     required: true
   server:
@@ -27,7 +27,7 @@ named: "{{ accel_decommission | acme.accel.names_server(inventory_hostname) }}"
 
 RETURN = r"""
 _value:
-  description: Whether any of them matches.
+  description: Whether one of them names it, and none subtracts it.
   type: bool
 """
 

@@ -26,6 +26,13 @@ options:
       - The name of an entry in C(clouds.yaml). Each host gets it as C(accel_ironic_cloud).
       - Without it, the C(OS_*) environment variables are used.
     type: str
+  serials:
+    description:
+      - Give each inspected node its serial number as C(accel_bmc.serial), which its BMC must then report.
+      - This takes a request for each such node.
+    type: bool
+    default: true
+    version_added: 0.7.0
   page_size:
     description: How many to ask for at a time.
     type: int
@@ -54,5 +61,6 @@ class InventoryModule(Source):
 
     def servers(self) -> Iterator[tuple[str, Variables]]:
         cloud = self.get_option("cloud")
-        for name, variables in ironic.servers(connect_to_ironic(cloud), self.get_option("page_size")):
+        found = ironic.servers(connect_to_ironic(cloud), self.get_option("page_size"), self.get_option("serials"))
+        for name, variables in found:
             yield name, {**variables, "accel_ironic_cloud": cloud} if cloud else variables

@@ -40,6 +40,12 @@ options:
     description: List only the hosts that wait for the hook.
     type: bool
     default: false
+  serials:
+    description:
+      - Give each inspected host its serial number as C(accel_bmc.serial), which its BMC must then report.
+    type: bool
+    default: true
+    version_added: 0.7.0
   page_size:
     description: How many to ask for at a time.
     type: int
@@ -71,5 +77,6 @@ class InventoryModule(Source):
         cluster = {key: option(key) for key in ("kubeconfig", "context") if option(key)}
         query = {"labelSelector": option("label_selector"), "limit": option("page_size")}
         hosts = map(Host, metal3.connect(cluster).hosts(option("namespace"), **query))
-        for name, variables in metal3.servers(host for host in hosts if host.is_gated or not option("gated_only")):
+        wanted = (host for host in hosts if host.is_gated or not option("gated_only"))
+        for name, variables in metal3.servers(wanted, option("serials")):
             yield name, {**variables, "accel_metal3_cluster": cluster} if cluster else variables

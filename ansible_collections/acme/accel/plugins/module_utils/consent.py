@@ -5,32 +5,24 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any
 
+from ._core.server_names import ServerNames
 from .errors import AccelError
-from .values import words
 
 INTERRUPT, ERASE, REINSTALL = KINDS = ("interrupt", "erase", "reinstall")
 
 
+def read(kind: str, value: object) -> ServerNames:
+    return ServerNames.parse(value, f"accel_{kind}", has_targets=kind != INTERRUPT)
+
+
 def parse(kind: str, value: object) -> list[str]:
-    entries = words(value, f"accel_{kind}")
-    for entry in entries:
-        server, _, target = entry.rpartition(":")
-        if kind == INTERRUPT:
-            if server:
-                raise AccelError(f"accel_interrupt names servers, not '{entry}'", f"Write '{server}'.")
-        elif not server or not target or set(target) & set("*?["):
-            raise AccelError(
-                f"accel_{kind} must name its target, and '{entry}' does not",
-                "Write SERVER:os or SERVER:CARD. Only the server may be a glob.",
-            )
-    return entries
+    return [entry.written for entry in read(kind, value).entries]
 
 
 def names(patterns: object, server: str, variable: str) -> bool:
-    return any(fnmatchcase(server, pattern) for pattern in words(patterns, variable))
+    return ServerNames.parse(patterns, variable).has(server)
 
 
 def flags(wanted: Iterable[Mapping[str, list[str]]]) -> str:
@@ -55,17 +47,19 @@ class Consent:
         return cls(options["server"], target, {kind: parse(kind, options.get(kind)) for kind in KINDS})
 
     def allows(self, kind: str) -> bool:
-        if kind == INTERRUPT:
-            return any(fnmatchcase(self.server, entry) for entry in self.given[kind])
-        pairs = (entry.rsplit(":", 1) for entry in self.given[kind])
-        return any(fnmatchcase(self.server, server) and target == self.target for server, target in pairs)
+        return read(kind, self.given[kind]).has(self.server, None if kind == INTERRUPT else self.target)
+
+    def _widened(self, kind: str) -> list[str]:
+        """What was given, and this target too."""
+        given, kept = read(kind, self.given[kind]), self.given[kind]
+        if any(entry.subtracts and entry.has(self.server) for entry in given.entries):
+            # The subtraction would win over the addition, and to drop it alone could let other servers in.
+            targets = sorted({entry.target for entry in given.entries if entry.target})
+            kept = [f"{self.server}:{target}" for target in targets if given.has(self.server, target)]
+        return [*kept, self.server if kind == INTERRUPT else f"{self.server}:{self.target}"]
 
     def require(self, kinds: Iterable[str], cause: str, condition: str) -> None:
         """Fail with the exact flags to add, unless all of `kinds` are allowed."""
-        wanted = {
-            kind: [*self.given[kind], self.server if kind == INTERRUPT else f"{self.server}:{self.target}"]
-            for kind in kinds
-            if not self.allows(kind)
-        }
+        wanted = {kind: self._widened(kind) for kind in kinds if not self.allows(kind)}
         if wanted:
             raise AccelError(cause, f"{condition}, run again with {flags([wanted])}", consent=wanted)

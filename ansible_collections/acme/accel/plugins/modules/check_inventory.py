@@ -9,6 +9,7 @@ module: check_inventory
 short_description: Check a server's variables
 description:
   - Fails if a variable whose name starts with C(accel_) has a misspelt key or a value that cannot be used.
+  - Where consent is given, it also fails if that names nothing, or if the server has the same BMC as another.
   - For the collection's own roles. It may change in any release.
 version_added: 0.6.0
 author: acme.accel maintainers

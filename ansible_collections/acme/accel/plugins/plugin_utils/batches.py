@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 from ..module_utils.errors import AccelError, about
 
+_HINT = "Write numbers or percentages, such as 1,10,25%. A serial number belongs in accel_bmc.serial."
+
 
 def batches(value: object) -> list[str]:
     """As a play's `serial` takes them. To Ansible a size of 0 means all that are left, so it is refused."""
@@ -18,7 +20,7 @@ def batches(value: object) -> list[str]:
     sizes = re.sub(r"\s+%", "%", " ".join(str(item) for item in items if item is not None)).replace(",", " ").split()
     for size in sizes:
         if not re.fullmatch(r"[1-9][0-9]{0,8}|([1-9][0-9]?|100)%", size):
-            raise AccelError(f"'{size}' is not the size of a batch", "Write numbers or percentages, such as 1,10,25%.")
+            raise AccelError(f"'{size}' is not the size of a batch", _HINT)
     return sizes
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 _SOURCE = Path(__file__).parents[1] / "module_utils"
 _PATTERNS = (
+    "_core/server_names.py",
     "consent.py",
     "device_kinds.py",
     "errors.py",

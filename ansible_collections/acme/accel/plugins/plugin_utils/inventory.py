@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import difflib
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import BOOLEANS
 
 from ..module_utils import consent, tenancy
+from ..module_utils._core.server_names import ServerNames
 from ..module_utils._redfish.addresses import BmcAddress, image_url
 from ..module_utils._redfish.card_order import waves
 from ..module_utils._redfish.families.base import MODES
-from ..module_utils.ansible_module import BMC_OPTIONS, CLUSTER_OPTIONS
+from ..module_utils.ansible_module import BMC_OPTIONS, CLUSTER_OPTIONS, SERVER_BMC_OPTIONS
 from ..module_utils.cloud.placement import name_in_trait
 from ..module_utils.declarations import is_left_to_vendor, placement_names, resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError, about
@@ -22,9 +23,12 @@ from ..module_utils.scrub.lifecycle import CYBORG
 from ..module_utils.scrub.operations import STATES
 from ..module_utils.values import absolute_path, mapping, one_of, optional_text, text, whole_number, words
 from .batches import batches
+from .checks.places import clashes, place
+from .checks.spelling import misspellings
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _RESERVED_TARGETS = ("os", "drives")
+_LOGIN_KEYS = [key for key in BMC_OPTIONS if key != "address"]
 _CARD_KEYS = ("name", "bmc", "image", "version", "mode", "serial", "ready", "after")
 _DEVICE_KEYS = ("name", "match", "count", "owner", "scrub", "resource_class", "firmware", "virtual_functions")
 
@@ -34,6 +38,15 @@ def _boolean(value: object, name: str) -> None:
         raise AccelError(f"{name} is neither true nor false", "Correct it.")
 
 
+def _server_bmc(value: object) -> None:
+    bmc = mapping(value, SERVER_BMC_OPTIONS)
+    serial = bmc.pop("serial", None)
+    # Some makers' are all digits. One that YAML has misread only fails to match what the BMC reports.
+    if type(serial) is not int:
+        optional_text(serial, "serial")
+    _bmc(bmc)
+
+
 def _bmc(value: object) -> None:
     bmc = mapping(value, BMC_OPTIONS, required=["address"])
     BmcAddress.parse(bmc.pop("address"))
@@ -41,7 +54,7 @@ def _bmc(value: object) -> None:
 
 
 def _bmc_defaults(value: object) -> None:
-    bmc = mapping(value, [key for key in BMC_OPTIONS if key != "address"])
+    bmc = mapping(value, _LOGIN_KEYS)
     for key in bmc.keys() & {"username", "password", "ca_path"}:
         text(bmc[key], key)
     _boolean(bmc.get("validate_certs", True), "validate_certs")
@@ -133,12 +146,10 @@ def _cards(value: Any) -> None:
     _named_list(_card)(value)
     waves({card["name"]: words(card.get("after"), "after") for card in value})
     # Two entries for one card would flash it twice, and leave the other unchecked.
-    places = [
-        (BmcAddress.parse(card["bmc"]["address"]) if card.get("bmc") else None, card.get("serial")) for card in value
-    ]
-    for card, place in zip(value, places):
-        if places.count(place) > 1:
-            raise AccelError(f"{card['name']} has the same BMC as another card", "Give each its own `bmc` or `serial`.")
+    addresses = [(card.get("bmc") or {}).get("address", "its-server") for card in value]
+    places = [place("", card["name"], address, card.get("serial")) for card, address in zip(value, addresses)]
+    for clash in clashes([each for each in places if each], [], {}):
+        raise clash
 
 
 def _cloud(value: object) -> None:
@@ -155,8 +166,14 @@ def _source_problem(value: object) -> None:
     raise AccelError("the inventory plugin could not use what is declared for this server", str(value))
 
 
+NAMING: dict[str, Callable[[object], ServerNames]] = {
+    **{f"accel_{kind}": partial(consent.read, kind) for kind in consent.KINDS},
+    **{name: partial(ServerNames.parse, variable=name) for name in ("accel_rearm", "accel_decommission")},
+}
+"""The variables that name servers."""
+
 VARIABLES: dict[str, Callable[[Any], object]] = {
-    "accel_bmc": _bmc,
+    "accel_bmc": _server_bmc,
     "accel_bmc_defaults": _bmc_defaults,
     "accel_card_bmc_defaults": _bmc_defaults,
     "accel_image": image_url,
@@ -180,7 +197,6 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_flat_classes": lambda value: placement_names(value, "it"),
     "accel_flat_traits": lambda value: placement_names(value, "it"),
     "accel_audit_dir": lambda value: text(value, "it"),
-    "accel_decommission": lambda value: words(value, "it"),
     "accel_decommission_devices": lambda value: words(value, "it"),
     "accel_metrics_dir": _metrics_directory,
     "accel_scrub_state": lambda value: one_of(value, "it", [state for state in STATES if state != "enrolled"]),
@@ -197,32 +213,19 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_metal3_cluster": lambda value: mapping(value, CLUSTER_OPTIONS),
     "accel_metal3_namespace": lambda value: text(value, "it"),
     "accel_metal3_host": lambda value: text(value, "it"),
-    "accel_rearm": lambda value: words(value, "it"),
     "accel_retry_after": lambda value: str(value).strip() == "0" or whole_number(value, "it"),
     "accel_source_problem": _source_problem,
-    "accel_interrupt": lambda value: consent.parse(consent.INTERRUPT, value),
-    "accel_erase": lambda value: consent.parse(consent.ERASE, value),
-    "accel_reinstall": lambda value: consent.parse(consent.REINSTALL, value),
+    **NAMING,
 }
 
 
-def _misspellings(names: Iterable[str]) -> list[str]:
-    """Only near misses: operators may have accel_ variables of their own."""
-    ours = [name.removeprefix("accel_") for name in VARIABLES]
-    return [
-        f"{name} is not a variable of acme.accel. Did you mean accel_{likely}?"
-        for name in names
-        if name not in VARIABLES
-        for likely in difflib.get_close_matches(name.removeprefix("accel_"), ours, n=1, cutoff=0.8)
-    ]
-
-
-def find_problems(variables: Mapping[str, Any]) -> list[str]:
-    problems = _misspellings(variables)
+def find_problems(variables: Mapping[str, Any], written: Mapping[str, Any] | None = None) -> list[str]:
+    """`written` has all the server's variables as they were before rendering, where that differs."""
+    problems = list(misspellings(written or variables, VARIABLES))
     given = {name: variables[name] for name in VARIABLES if name in variables and variables[name] not in (None, "")}
     for name, value in given.items():
         try:
-            with about(name):
+            with about(None if name in NAMING else name):
                 VARIABLES[name](value)
         except AccelError as error:
             problems.append(str(error))

@@ -8,6 +8,7 @@ from typing import Any
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
+from ...module_utils._redfish.signature import comparable
 from ...module_utils.ansible_module import missing_library
 from ...module_utils.errors import AccelError
 from ..inventory import find_problems
@@ -18,6 +19,13 @@ GROUP = "accel_servers"
 
 def _has_password(declared: Variables) -> bool:
     return any("password" in (card.get("bmc") or {}) for card in declared.get("accel_nested", []))
+
+
+def with_serial(declared: Variables, serial: object) -> Variables:
+    """The serial number that an inspection has found, unless the maker has filled none in."""
+    if "accel_bmc" not in declared or not comparable(serial):
+        return declared
+    return {**declared, "accel_bmc": {**declared["accel_bmc"], "serial": str(serial).strip()}}
 
 
 def vetted(declare: Callable[[], Variables]) -> Variables:

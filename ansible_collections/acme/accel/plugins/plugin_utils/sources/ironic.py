@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from ...module_utils._redfish.documents import dig
+from ...module_utils.cloud.api import ForbiddenError, NotFoundError
 from ...module_utils.cloud.ironic import Ironic, Node
 from ...module_utils.gate.ironic_children import CARD_NAME, card_name
 from ...module_utils.gate.ironic_node import RECORD, driver_info_of, redfish_address
-from .base import Variables, vetted
+from .base import Variables, vetted, with_serial
 
 # Not all of a node: `instance_info` and `extra` can hold a tenant's secrets.
 _FACTS = (
     *("provision_state", "power_state", "maintenance", "maintenance_reason", "instance_uuid"),
     *("resource_class", "traits", "conductor_group", "shard", "owner", "lessee"),
 )
-_FIELDS = ",".join(("uuid", "name", "parent_node", "driver_info", "extra", *_FACTS))
+_FIELDS = ",".join(("uuid", "name", "parent_node", "driver_info", "extra", "inspection_finished_at", *_FACTS))
 
 
 def _bmc(driver_info: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -42,11 +45,21 @@ def _declaration(node: Node, children: list[Node]) -> Variables:
     return {key: value for key, value in {"accel_bmc": _bmc(info), "accel_nested": cards}.items() if value}
 
 
-def servers(ironic: Ironic, page_size: int) -> Iterator[tuple[str, Variables]]:
+def _inspected_serial(ironic: Ironic, node: Node) -> object:
+    # Ironic may be set to keep no inventories, or to hide them from this user.
+    with suppress(NotFoundError, ForbiddenError):
+        found = ironic.call("GET", f"/nodes/{node['uuid']}/inventory")
+        return dig(found, "inventory", "system_vendor", "serial_number")
+    return None
+
+
+def servers(ironic: Ironic, page_size: int, serials: bool = True) -> Iterator[tuple[str, Variables]]:
     by_parent = defaultdict(list)
     for node in ironic.nodes(fields=_FIELDS, include_children="true", limit=page_size):
         by_parent[node["parent_node"]].append(node)
     for node in by_parent[None]:
         facts = {**{key: node[key] for key in _FACTS}, "gate": node["extra"].get(RECORD, {})}
         declared = vetted(partial(_declaration, node, by_parent[node["uuid"]]))
+        if serials and node["inspection_finished_at"] and "accel_bmc" in declared:
+            declared = with_serial(declared, _inspected_serial(ironic, node))
         yield node["name"] or node["uuid"], {"accel_ironic_node": node["uuid"], "ironic": facts, **declared}

@@ -9,11 +9,12 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ...module_utils._redfish.addresses import is_redfish
+from ...module_utils._redfish.documents import dig
 from ...module_utils.ansible_module import CLUSTER_OPTIONS
 from ...module_utils.errors import AccelError
 from ...module_utils.gate.cluster import Cluster
 from ...module_utils.gate.metal3_host import Host
-from .base import Variables, vetted
+from .base import Variables, vetted, with_serial
 
 
 def connect(settings: Mapping[str, Any]) -> Cluster:
@@ -31,7 +32,7 @@ def _declaration(host: Host) -> Variables:
     return {key: value for key, value in declared.items() if value is not None}
 
 
-def servers(hosts: Iterable[Host]) -> Iterator[tuple[str, Variables]]:
+def servers(hosts: Iterable[Host], serials: bool = True) -> Iterator[tuple[str, Variables]]:
     namespaces: dict[str, str] = {}
     for host in hosts:
         name, namespace = host.metadata["name"], host.metadata["namespace"]
@@ -47,4 +48,6 @@ def servers(hosts: Iterable[Host]) -> Iterator[tuple[str, Variables]]:
             "consumer": host.spec.get("consumerRef", {}).get("name"),
             "addresses": [nic["ip"] for nic in host.status.get("hardware", {}).get("nics", []) if nic.get("ip")],
         }
-        yield name, {"accel_metal3_namespace": namespace, "metal3": facts, **vetted(partial(_declaration, host))}
+        serial = dig(host.status, "hardware", "systemVendor", "serialNumber") if serials else None
+        declared = with_serial(vetted(partial(_declaration, host)), serial)
+        yield name, {"accel_metal3_namespace": namespace, "metal3": facts, **declared}

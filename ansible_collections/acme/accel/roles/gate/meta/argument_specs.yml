@@ -7,7 +7,7 @@ argument_specs:
       - The part that the hooks for Ironic and Metal3 share.
     options:
       accel_rearm:
-        description: The servers to hold again although they have been released, as a list or separated by commas. Globs are allowed.
+        description: The servers to hold again although they have been released, as a list or separated by commas. Globs, ranges and C(!) work.
         type: raw
       accel_retry_after:
         description: Seconds for which a server that has failed is left alone.

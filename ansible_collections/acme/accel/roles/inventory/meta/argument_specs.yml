@@ -6,7 +6,7 @@ argument_specs:
       - Fails a server whose C(accel_) variables have a misspelt key or a value that cannot be used. The other roles depend on it.
     options:
       accel_interrupt:
-        description: The running servers that this run may restart, as a list or separated by commas. Globs are allowed.
+        description: The running servers that this run may restart, as a list or separated by commas. Globs, ranges and C(!) are allowed.
         type: raw
       accel_erase:
         description:

@@ -1,4 +1,10 @@
 ---
+- name: Check the inventory  # noqa: var-naming[no-role-prefix]
+  acme.accel.check_inventory:
+  vars:
+    # A mistake on the BareMetalHost itself is reported there, once it is held.
+    accel_source_problem: ""
+
 - name: Bring up the cards behind Metal3's gate
   delegate_to: localhost
   become: false
@@ -39,7 +45,7 @@
 
         - name: Use them in place of the inventory's  # noqa: var-naming[no-role-prefix]
           ansible.builtin.set_fact:
-            accel_bmc: "{{ __metal3_hook_found.bmc }}"
+            accel_bmc: "{{ __metal3_hook_found.bmc | combine({'serial': accel_bmc.serial | default(omit)}) }}"
             accel_nested: "{{ accel_nested | default([], true) if __metal3_hook_found.cards is none else __metal3_hook_found.cards }}"
           no_log: true
 

@@ -1,8 +1,7 @@
 ---
 - name: Check the inventory
-  ansible.builtin.import_role:
-    name: acme.accel.inventory
-    rolespec_validate: false
+  acme.accel.check_bmc:
+    held: true
 
 - name: Provision the cards alone
   when: accel_bmc | default({}, true) | length > 0

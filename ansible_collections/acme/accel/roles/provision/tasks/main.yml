@@ -1,9 +1,7 @@
 ---
 # Each task costs the controller a fork for each server, even where it is skipped. So there are few.
 - name: Check the inventory
-  ansible.builtin.import_role:
-    name: acme.accel.inventory
-    rolespec_validate: false
+  acme.accel.check_bmc:
 
 - name: Provision out of band
   when: __provision_is_ours
