@@ -5,10 +5,12 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils._redfish import transport
+from ansible_collections.acme.accel.plugins.module_utils._redfish.tasks import read_task
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from lab.redfish.bluefield import BUNDLE_URL, BUNDLE_VERSION
 from lab.redfish.firmware import SIMPLE_UPDATE
 from lab.redfish.world import Sequence
-from tests.support.services import call, in_production
+from tests.support.services import call, in_production, in_setup
 
 
 @pytest.fixture
@@ -176,3 +178,39 @@ def test_a_task_that_ended_in_the_future_is_not_recent(machine):
     tasks.end(old, True)
     old["EndTime"] = "2999-01-01T00:00:00+00:00"
     assert (update(machine)["version"], sent(machine)) == ("9.0", 1)
+
+
+def test_a_card_is_installed_although_its_clock_goes_back_before_and_after_the_transfer(new_machine):
+    machine = in_setup(new_machine("gpu02"))
+    card, end = machine.cards[0], machine.cards[0].tasks.end
+
+    def end_in_the_future(task, image_exists):
+        has_arrived = end(task, image_exists)
+        task["EndTime"] = "2999-01-01T00:00:00+00:00"
+        return has_arrived
+
+    card.tasks.end = end_in_the_future
+    card.tasks.end(card.tasks.start(), True)
+    machine.world.delays.stale_progress, machine.world.delays.card_install = 1.5, 2
+    options = {"server": "gpu02", "name": "dpu0", "held": True, "fitted": [card.serial], "install_timeout": 20}
+    result = call("nested_device", **machine.bmcs["dpu0"], **options, image=BUNDLE_URL, version=BUNDLE_VERSION)
+    assert (result["changed"], card.installed) == (True, BUNDLE_VERSION)
+
+
+@pytest.mark.parametrize(
+    ("state", "message", "job_state", "queued"),
+    [
+        ("Starting", "Task successfully scheduled.", None, True),
+        ("Running", "Task successfully scheduled.", None, True),
+        ("Pending", "", None, True),
+        ("Suspended", "Awaiting a reset to activate the image.", None, True),
+        ("Running", "Awaiting a reset to activate the image.", None, False),
+        ("Pending", "Downloading the package.", None, False),
+        ("Pending", "", "Downloading", False),
+        ("Starting", "", None, False),
+        ("Completed", "Task successfully scheduled.", "Scheduled", False),
+    ],
+)
+def test_which_tasks_wait_for_a_restart(state, message, job_state, queued):
+    document = {"TaskState": state, "Messages": [{"Message": message}], "Oem": {"Dell": {"JobState": job_state}}}
+    assert read_task(document).queued is queued

@@ -21,7 +21,7 @@ INSTALL_WINDOW = 40 * 60
 _CLOCK_SLACK = 60
 _ENDED = ("Completed", "Exception", "Killed", "Cancelled")
 _SAYS_UPDATE = re.compile(r"updat|upgrad|firmware|flash|verify|download|upload|install", re.IGNORECASE)
-_SAYS_QUEUED = re.compile(r"scheduled|(wait|pending).*(reboot|reset|restart)", re.IGNORECASE)
+_AWAITS_RESTART = re.compile(r"(wait|pending).*(reboot|reset|restart)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ def _is_queued(document: Document, state: str | None, last_message: str) -> bool
             return job_state == "Scheduled"
     if state == "Pending":
         return "download" not in last_message.lower()
-    return state != "Running" and bool(_SAYS_QUEUED.search(last_message))
+    # A running task may say so of one component, while it still writes the next.
+    return "scheduled" in last_message.lower() or (state != "Running" and bool(_AWAITS_RESTART.search(last_message)))
 
 
 def read_task(document: Document, now: str | None = None) -> Task:

@@ -75,6 +75,8 @@ class BlueField(Family):
             mode=self._mode,
             transfer=transfer_stage(tasks),
             installing=progress == "FirmwareUpdateInProgress"
+            # A clock that has gone back cannot say how long ago the task ended.
+            or (ours is not None and not ours.running and ours.age is None and self._has_just_lost_task())
             or (bool(task) and not ours and self._has_just_lost_task())
             or any(self._may_be_installing(each, booted) for each in tasks),
             failure=ours.failure if ours else None,
