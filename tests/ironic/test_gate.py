@@ -119,7 +119,7 @@ def test_a_node_that_is_on_needs_consent_and_is_handed_back_off(available):
 def test_a_node_that_must_stay_on_is_refused(ironic):
     ironic.enrol("gpu01", disable_power_off=True)
     with pytest.raises(AccelError, match="never be turned off"):
-        gate(ironic)
+        gate(ironic, erase="gpu01:os")
 
 
 def test_a_failure_is_on_the_node_and_a_schedule_waits_before_it_tries_again(available):
@@ -151,10 +151,10 @@ def test_a_failure_is_on_the_node_and_a_schedule_waits_before_it_tries_again(ava
 def test_the_inventorys_bmc_must_be_the_nodes(ironic, info, address, is_same):
     ironic.enrol("gpu01", driver_info=info)
     if is_same:
-        assert gate(ironic, check_mode=True, bmc_address=address)["held"]
+        assert gate(ironic, check_mode=True, bmc_address=address, erase="gpu01:os")["held"]
     else:
         with pytest.raises(AccelError, match="Correct accel_bmc or accel_ironic_node"):
-            gate(ironic, bmc_address=address)
+            gate(ironic, bmc_address=address, erase="gpu01:os")
 
 
 def test_a_login_that_may_not_see_the_nodes_bmc_is_refused(ironic):
@@ -163,7 +163,7 @@ def test_a_login_that_may_not_see_the_nodes_bmc_is_refused(ironic):
         "gpu01", driver_info={"content": "** Redacted - requires baremetal:node:get:driver_info permission. **"}
     )
     with pytest.raises(AccelError, match="hides its driver_info"):
-        gate(ironic, bmc_address="127.0.0.1")
+        gate(ironic, bmc_address="127.0.0.1", erase="gpu01:os")
 
 
 def test_ironic_leaves_a_managed_childs_power_alone_too(available):
@@ -180,8 +180,41 @@ def test_a_node_that_ironic_cannot_reach_or_does_not_have(ironic, machine):
         gate(ironic)
     ironic.enrol("gpu01", {**machine.bmcs["gpu01"], "password": "mistyped"})
     with pytest.raises(AccelError, match="it is enroll, not manageable: Failed to get power state"):
-        gate(ironic)
+        gate(ironic, erase="gpu01:os")
 
 
 def test_ad_hoc(available, tmp_path):
     assert ad_hoc(tmp_path, "ironic_gate", "cloud=lab node=gpu01")["held"]
+
+
+@pytest.mark.parametrize("verbs", [[], ["manage"], ["manage", "provide", "manage"]])
+def test_a_node_that_was_not_free_is_left_alone_unless_it_may_be_erased(ironic, verbs):
+    ironic.enrol("gpu01")
+    ironic.move("gpu01", *verbs)
+    before = standing(ironic)
+    left = gate(ironic, interrupt="gpu01", erase="gpu01:dpu0")
+    assert (left["held"], standing(ironic)) == (False, before)
+    assert left["reason"].endswith("accel_erase=gpu01:dpu0,gpu01:os")
+    assert gate(ironic, erase="gpu01:os")["held"]
+    with pytest.raises(AccelError, match="would erase it"):
+        gate(ironic, "released")
+    assert gate(ironic, "released", erase="gpu01:os")["provision_state"] == "available"
+
+
+def test_a_node_from_the_pool_stays_the_hooks_to_provide_until_someone_ends_its_maintenance(available):
+    gate(available)
+    gate(available, "failed", reason="dpu0 is dead")
+    assert gate(available, check_mode=True)["held"]
+    available.call("DELETE", "/nodes/gpu01/maintenance")
+    assert not gate(available)["held"]
+    gate(available, "failed", reason="dpu0 is dead")
+    assert not gate(available)["held"]
+
+
+def test_a_node_that_someone_takes_from_the_pool_at_the_same_moment_is_theirs(available, monkeypatch):
+    def set_maintenance(self, *arguments, real=Ironic.set_maintenance):
+        available.move("gpu01", "manage")
+        real(self, *arguments)
+
+    monkeypatch.setattr(Ironic, "set_maintenance", set_maintenance)
+    assert (gate(available)["held"], standing(available)) == (False, ("manageable", False))

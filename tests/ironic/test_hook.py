@@ -49,7 +49,9 @@ def test_each_node_is_provided_after_its_cards_and_one_with_a_bad_card_is_not(ir
         }
         (tmp_path / f"host_vars/{name}.yml").write_text(json.dumps(variables))
 
-    run = run_playbook(tmp_path, source(), "ironic_hook", "-vvvv", "-e", "accel_ironic_children=yes")
+    run = run_playbook(
+        tmp_path, source(), "ironic_hook", "-vvvv", "-e", "accel_ironic_children=yes", "-e", "accel_erase=gpu02:os"
+    )
     assert [run.recap(name)["failed"] for name in ("gpu01", "gpu02", "tenant")] == [0, 1, 0], run.output[-3000:]
     assert "tenant was left alone: it is active" in run.output
     assert [bmc for machine in machines for bmc in machine.bmcs.values() if bmc["password"] in run.output] == []
@@ -88,7 +90,7 @@ def test_the_control_ironic_turns_off_a_server_that_is_started_behind_its_back(i
 
 
 def test_a_killed_run_is_finished_by_a_job_as_awx_starts_it(ironic, machine, inventory, tmp_path):
-    enrol(ironic, machine, "manage")
+    enrol(ironic, machine, "manage", "provide")
     hosts = inventory(gpu01=host_variables(machine) | {"accel_cloud": "lab"})
     planned = run_playbook(tmp_path, hosts, "ironic_hook", "--check", "--diff")
     assert (planned.status, ironic.node("gpu01")["maintenance"], machine.world.writes()) == (0, False, [])
@@ -136,3 +138,11 @@ def test_the_inventory_has_each_server_once_with_its_cards_and_no_password(ironi
     ]
     assert ("hunter2" in printed, "Take that out" in hosts["leaky"]["accel_source_problem"]) == (False, True)
     assert "Did you mean" in run_playbook(tmp_path, path, "ironic_hook", "--limit", "mistyped").output
+
+
+def test_a_server_that_awaits_adoption_is_not_provided(ironic, machine, inventory, tmp_path):
+    enrol(ironic, machine, "manage")
+    hosts = inventory(gpu01=host_variables(machine) | {"accel_cloud": "lab"})
+    run = run_playbook(tmp_path, hosts, "ironic_hook", "-e", "accel_interrupt=gpu01")
+    assert (run.status, ironic.node("gpu01")["provision_state"], machine.world.writes()) == (0, "manageable", [])
+    assert "accel_erase=gpu01:os" in run.output

@@ -116,7 +116,7 @@ class Host:
         self.probes = 0
         self.programs = {}
         self.ran = []
-        self.classes_of = {}
+        self.classes_of, self.modules = {}, set()
 
     def create_domain(self, xml):
         """`virsh create`, as far as the hook."""
@@ -152,12 +152,16 @@ class Host:
     def load_module(self, module, classes_of):
         """`classes_of` has each PCI driver that it registers, with the classes of device that the driver takes."""
         self.classes_of |= classes_of
+        self.modules.add(module)
         for driver in classes_of:
             self.write(f"sys/module/{module}/drivers/pci:{driver}", "")
 
     def probe_as_the_kernel_does(self, monkeypatch, own_driver=None):
         def takes(driver, function):
-            return driver not in self.classes_of or function.pci_class in self.classes_of[driver]
+            # A module's own name is no driver's, unless it registers one so.
+            if driver not in self.classes_of:
+                return driver.replace("-", "_") not in self.modules
+            return function.pci_class in self.classes_of[driver]
 
         def reprobe(function, override, write=drivers._reprobe):
             write(function, override)

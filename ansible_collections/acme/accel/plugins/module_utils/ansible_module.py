@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +12,7 @@ from ansible.module_utils.errors import AnsibleFallbackNotFound
 
 from .errors import AccelError, about
 from .masking import masked, secrets_in
+from .stopping import unwinding_on_signal
 
 Options = dict[str, Any]
 Result = dict[str, Any]
@@ -136,9 +135,8 @@ def outcome(execute: Execute, options: Options, check_mode: bool, diff: bool) ->
 def run(argument_spec: Options, execute: Execute) -> None:
     hidden = {"_masked": {"type": "list", "elements": "str", "no_log": True}}
     module = _Module(argument_spec={**argument_spec, **hidden}, supports_check_mode=True)
-    # Unwind when told to end, so that BMC sessions are closed.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    result = outcome(execute, module.params, module.check_mode, module._diff)
+    with unwinding_on_signal():
+        result = outcome(execute, module.params, module.check_mode, module._diff)
     for warning in result.pop("warnings", []):
         module.warn(warning)
     (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)

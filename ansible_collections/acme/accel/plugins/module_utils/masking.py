@@ -4,11 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+from urllib.parse import quote, unquote
 
 from .values import credentials_in
 
 MASK = "********"
 _SECRET_KEY_ENDINGS = ("password", "secret", "token", "passcode")
+# A shorter value would blank out ordinary words and numbers.
+_SHORTEST_SIGNATURE = 8
+
+
+def _signature_in(url: str) -> Iterator[str]:
+    """A URL's query, and each long value in it, in the spellings in which a BMC may repeat them."""
+    query = url.strip().partition("?")[2]
+    values = (pair.partition("=")[2] for pair in query.split("&"))
+    for secret in (query, *values):
+        if len(secret) >= _SHORTEST_SIGNATURE:
+            yield from (secret, unquote(secret), quote(secret, safe=""))
 
 
 def _secrets(value: object, key: str = "") -> Iterator[str]:
@@ -21,7 +33,7 @@ def _secrets(value: object, key: str = "") -> Iterator[str]:
     elif value and key.endswith(_SECRET_KEY_ENDINGS):
         yield str(value)
     elif isinstance(value, str) and key in ("address", "bmc_address", "image"):
-        yield from filter(None, [credentials_in(value)])
+        yield from filter(None, [credentials_in(value), *_signature_in(value)])
 
 
 def secrets_in(options: Mapping[str, Any]) -> list[str]:

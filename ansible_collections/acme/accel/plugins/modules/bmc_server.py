@@ -89,8 +89,8 @@ consent:
 """
 
 from ..module_utils._redfish.server import Server
-from ..module_utils._redfish.server_options import SERVER_OPTIONS, opened
 from ..module_utils.ansible_module import Options, Result, run, timed
+from ..module_utils.server_options import SERVER_OPTIONS, opened
 
 _STATES = {"powered": Server.powered, "setup": Server.setup, "running": Server.running, "stopped": Server.stopped}
 

@@ -28,7 +28,7 @@ options:
     type: str
     default: held
     choices:
-      held: Take it, also from C(enroll) or C(available). One that is on needs O(interrupt).
+      held: Take it. One that is not C(available) needs O(erase), and one that is on needs O(interrupt).
       released: Record O(results), and call C(provide). Ironic then erases its disks, if it cleans automatically.
       failed: Keep it in maintenance, with O(reason).
   bmc_address:
@@ -39,6 +39,14 @@ options:
     type: list
     elements: str
     default: []
+  erase:
+    description:
+      - The nodes, each as C(SERVER:os), that may be held and provided although the gate did not take them from
+        C(available).
+    type: list
+    elements: str
+    default: []
+    version_added: 0.7.0
   children:
     description: With O(state=released), enrol each of O(cards) as a child node, without its password.
     type: bool
@@ -81,7 +89,7 @@ provision_state:
   returned: with O(state=released)
   type: str
 consent:
-  description: The value of O(interrupt) that would allow the hold.
+  description: The value of O(interrupt) or O(erase) that would allow the hold.
   returned: when consent is missing
   type: dict
 """
@@ -100,6 +108,7 @@ ARGUMENT_SPEC = {
     "state": {"type": "str", "default": "held", "choices": ["held", "released", "failed"]},
     "bmc_address": {"type": "str"},
     "interrupt": {"type": "list", "elements": "str", "default": []},
+    "erase": {"type": "list", "elements": "str", "default": []},
     "children": {"type": "bool", "default": False},
     "timeout": {"type": "int", "default": 300},
 }
@@ -109,10 +118,10 @@ def execute(options: Options, check_mode: bool) -> Result:
     node = text(options["node"], "node")
     server = options["server"] or node
     request = Request.from_options(options, check_mode)
-    gate = IronicGate(connect_to_ironic(options["cloud"]), node, request, options["timeout"])
+    consent = Consent.from_options({**options, "server": server}, "os")
+    gate = IronicGate(connect_to_ironic(options["cloud"]), node, request, consent, options["timeout"])
     if options["state"] == "held":
-        consent = Consent.from_options({**options, "server": server}, "os")
-        return gate.hold(options["bmc_address"], names(options["rearm"], server, "rearm"), consent)
+        return gate.hold(options["bmc_address"], names(options["rearm"], server, "rearm"))
     return gate.release(options["children"]) if options["state"] == "released" else gate.fail()
 
 

@@ -86,9 +86,9 @@ elapsed:
 """
 
 from ..module_utils._redfish.server_cards import ServerCards
-from ..module_utils._redfish.server_options import SERVER_OPTIONS, opened
 from ..module_utils.ansible_module import Options, Result, run, timed
 from ..module_utils.errors import AccelError
+from ..module_utils.server_options import SERVER_OPTIONS, opened
 
 _STATES = {"ready": ServerCards.bring_up, "checked": ServerCards.check}
 

@@ -6,10 +6,9 @@ import gc
 import importlib
 import json
 import logging
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir
+from multiprocessing import parent_process
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
@@ -22,34 +21,11 @@ from ansible.plugins.action.normal import ActionModule as OrdinaryModule
 from ..module_utils import progress
 from ..module_utils.ansible_module import Options, Result, outcome
 from ..module_utils.masking import masked, secrets_in
+from ..module_utils.stopping import end_with, unwinding_on_signal
 from .console import show
 
 BMC_LIBRARIES = (".bmc_libraries",)
 CLOUD_LIBRARIES = ("..module_utils.cloud.preload", "keystoneauth1.adapter", "openstack.config")
-_STOPS = (signal.SIGINT, signal.SIGTERM)
-
-
-class _Stopped(BaseException):
-    pass
-
-
-@contextmanager
-def _unwinding_on_signal() -> Iterator[None]:
-    """A worker that is told to end exits on the spot, and would leave its BMC sessions open."""
-
-    def stop(number: int, _: object) -> None:
-        raise _Stopped(number)
-
-    handlers = {number: signal.signal(number, stop) for number in _STOPS}
-    try:
-        try:
-            yield
-        finally:
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
-    except _Stopped as stopped:
-        signal.raise_signal(stopped.args[0])
-        raise
 
 
 class FastPath(OrdinaryModule):  # type: ignore[misc]
@@ -70,6 +46,10 @@ class FastPath(OrdinaryModule):  # type: ignore[misc]
         gc.freeze()
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        # Also where the module runs by itself: a worker that ends takes its module with it.
+        controller = parent_process()
+        if controller and controller.pid:
+            end_with(controller.pid)
         if self._has_libraries and self._would_run_in_this_python(task_vars or {}):
             encoder = get_module_encoder("legacy", Direction.CONTROLLER_TO_MODULE)
             given = json.loads(json.dumps(self._task.args, cls=encoder))
@@ -99,7 +79,7 @@ class FastPath(OrdinaryModule):  # type: ignore[misc]
         # What the libraries log would land in Ansible's own log, unmasked.
         logging.disable()
         try:
-            with _unwinding_on_signal(), progress.listening(say):
+            with unwinding_on_signal(), progress.listening(say):
                 result = outcome(self.module.execute, options, bool(self._task.check_mode), bool(self._task.diff))
         except Exception as error:
             result = {"failed": True, "msg": masked(f"{self._task.action} failed unexpectedly: {error!r}", secrets)}

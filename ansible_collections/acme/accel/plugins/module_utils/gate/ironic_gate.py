@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..cloud.ironic import Ironic, Node
-from ..consent import INTERRUPT, Consent
+from ..consent import ERASE, INTERRUPT, Consent
 from ..errors import AccelError
 from ..waiting import wait_for
 from . import ironic_children
@@ -17,6 +17,9 @@ from .ironic_node import (
     MANAGEABLE,
     OUR_MAINTENANCE,
     RECORD,
+    TAKEN_FROM,
+    came_from_the_pool,
+    describe,
     is_ours,
     lease_of,
     require_same_server,
@@ -29,13 +32,15 @@ _ON = "power on"
 
 
 class IronicGate:
-    def __init__(self, ironic: Ironic, name: str, request: Request, timeout: int) -> None:
+    def __init__(self, ironic: Ironic, name: str, request: Request, consent: Consent, timeout: int) -> None:
+        self._consent = consent
         self._ironic, self._request, self._timeout = ironic, request, timeout
         self._node = ironic.node(name)
         self._uuid: str = self._node["uuid"]
         if self._node["parent_node"]:
             raise AccelError(f"{name} is a child node", "Name its parent.")
         self._children = ironic.children(self._uuid)
+        self._is_from_the_pool = came_from_the_pool(self._node)
 
     def _look(self) -> Node:
         self._node = self._ironic.node(self._uuid)
@@ -62,7 +67,8 @@ class IronicGate:
         return is_open and checked == digest_of_cards(self._request.cards)
 
     def _record(self, state: str) -> None:
-        operations = [{"op": "add", "path": f"/extra/{RECORD}", "value": self._request.record(state)}]
+        origin = {TAKEN_FROM: AVAILABLE} if self._is_from_the_pool and state != READY else {}
+        operations = [{"op": "add", "path": f"/extra/{RECORD}", "value": self._request.record(state, **origin)}]
         marker = f"/instance_info/{CHECKED}"
         if state == READY:
             operations.append({"op": "add", "path": marker, "value": digest_of_cards(self._request.cards)})
@@ -76,13 +82,24 @@ class IronicGate:
         if self._node["provision_state"] != MANAGEABLE:
             raise self._trouble(f"it is {self._node['provision_state']}, not manageable")
 
-    def hold(self, bmc: str | None, rearm: bool, consent: Consent) -> dict[str, Any]:
+    def _require_erasable(self) -> None:
+        """Ironic cleans what is provided. Only a node that was free already is known to have nothing to lose."""
+        if not self._is_from_the_pool:
+            cause = f"it is {self._node['provision_state']}, and `provide` would erase it ({describe(self._node)})"
+            self._consent.require([ERASE], cause, "If its disks may go")
+
+    def hold(self, bmc: str | None, rearm: bool) -> dict[str, Any]:
         request, before = self._request, self._node["provision_state"]
         reason = self._why_leave() or (is_ours(self._node) and request.why_not_yet(self._node["extra"].get(RECORD)))
         if reason:
             return left_alone(reason)
         if self._is_checked() and not rearm:
             return left_alone("its cards have been checked since its last deployment")
+        try:
+            self._require_erasable()
+        except AccelError as request_for_consent:
+            # No failure: a schedule meets such nodes at every run.
+            return {**left_alone(str(request_for_consent)), **request_for_consent.details}
         if bmc:
             require_same_server(self._node, bmc)
         if self._node.get("disable_power_off"):
@@ -93,13 +110,14 @@ class IronicGate:
             # Until then, Ironic has not read its power.
             self._manage()
         if self._node["power_state"] == _ON:
-            consent.require([INTERRUPT], "it is on, and Ironic will clean it afterwards", "If nothing on it is needed")
+            cause = f"it is on, and Ironic will clean it afterwards ({describe(self._node)})"
+            self._consent.require([INTERRUPT], cause, "If nothing on it is needed")
         reason = None if request.check_mode else self._take()
         return left_alone(reason) if reason else outcome(before, HELD, held=True)
 
     def _take(self) -> str | None:
         """Ironic has no conditional write. So write what stops a deployment, and then see whether one had begun."""
-        lease = self._request.lease(len(self._request.cards))
+        lease, found = self._request.lease(len(self._request.cards)), self._node["provision_state"]
         self._ironic.set_maintenance(self._uuid, f"{OUR_MAINTENANCE}{lease}")
         self._look()
         if not self._is_held_by_us():
@@ -107,9 +125,13 @@ class IronicGate:
         if use_of(self._node):
             self._ironic.end_maintenance(self._uuid)
             return f"it {use_of(self._node)}"
+        if self._node["provision_state"] != found and not self._consent.allows(ERASE):
+            self._ironic.end_maintenance(self._uuid)
+            return f"someone made it {self._node['provision_state']} at the same moment"
+        # First, because afterwards nothing else shows where it came from.
+        self._record(HELD)
         if self._node["provision_state"] == AVAILABLE:
             self._manage()
-        self._record(HELD)
         for child in self._children:
             if child["provision_state"] != ENROLL:
                 self._ironic.set_maintenance(child["uuid"], f"{OUR_MAINTENANCE}its parent is held")
@@ -120,6 +142,7 @@ class IronicGate:
             return outcome(AVAILABLE, AVAILABLE, held=False, provision_state=AVAILABLE)
         if not self._is_held_by_us() or self._node["provision_state"] != MANAGEABLE:
             raise AccelError("this run does not hold it, so it was not provided", "Hold it again, and check its cards.")
+        self._require_erasable()
         if not self._request.check_mode:
             self._hand_back(enrol_children)
         return outcome(HELD, AVAILABLE, held=False, provision_state=self._node["provision_state"])

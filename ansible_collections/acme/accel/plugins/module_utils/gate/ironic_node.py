@@ -16,6 +16,8 @@ from .lease import Lease
 OUR_MAINTENANCE = "acme.accel: "
 RECORD = "accel_gate"
 """A key of `extra`."""
+TAKEN_FROM = "taken_from"
+"""A key of that record, while the node is held or has failed."""
 CHECKED = "accel_cards_checked"
 """A key of `instance_info`, which Ironic empties when a tenant leaves."""
 ENROLL, MANAGEABLE, AVAILABLE = UNUSED = ("enroll", "manageable", "available")
@@ -27,6 +29,20 @@ def is_ours(node: Node) -> bool:
 
 def lease_of(node: Node) -> Lease | None:
     return Lease.parse(node["maintenance_reason"].removeprefix(OUR_MAINTENANCE)) if is_ours(node) else None
+
+
+def came_from_the_pool(node: Node) -> bool:
+    """It is available, or has been in our maintenance ever since it was."""
+    record = node["extra"].get(RECORD)
+    was_taken = is_ours(node) and isinstance(record, dict) and record.get(TAKEN_FROM) == AVAILABLE
+    return node["provision_state"] == AVAILABLE or was_taken
+
+
+def describe(node: Node) -> str:
+    info = node["driver_info"]
+    vendor = (node.get("properties") or {}).get("vendor")
+    bmc = info.get("redfish_address") or info.get("ipmi_address")
+    return ", ".join(filter(None, [vendor, f"node {node['uuid']}", bmc and f"BMC {bmc}"]))
 
 
 def use_of(node: Node) -> str | None:

@@ -9,6 +9,7 @@
       node: "{{ accel_ironic_node | default(inventory_hostname, true) }}"
       server: "{{ inventory_hostname }}"
       cards: "{{ accel_nested | default([], true) }}"
+      erase: "{{ accel_erase | default([], true) }}"
       holder: "{{ gate_holder }}"
   block:
     - name: Hold the node

@@ -7,26 +7,26 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ..ansible_module import BMC_OPTIONS, IMAGE_OPTIONS, INSTALL_OPTIONS, SERVER_BMC_OPTIONS, Options, first_set
-from ..consent import Consent
-from ..errors import AccelError, about
-from ..values import one_of, optional_text, words
-from .addresses import image_url
-from .card_order import waves
-from .card_plan import WantedCard
-from .families.base import MODES
-from .makes import recognise
-from .pairing import Pairing
-from .probe import Probe
-from .server import WantedServer
-from .server_cards import DeclaredCard, ServerTask
-from .server_lock import alone_with
-from .slots import Slots
-from .system import System
-from .systems import find_server
+from ._redfish.addresses import image_url
+from ._redfish.card_order import waves
+from ._redfish.card_plan import WantedCard
+from ._redfish.families.base import MODES
+from ._redfish.makes import recognise
+from ._redfish.pairing import Pairing
+from ._redfish.probe import Probe
+from ._redfish.server import WantedServer
+from ._redfish.server_cards import DeclaredCard, ServerTask
+from ._redfish.server_lock import alone_with
+from ._redfish.slots import Slots
+from ._redfish.system import System
+from ._redfish.systems import find_server
+from .ansible_module import BMC_OPTIONS, IMAGE_OPTIONS, INSTALL_OPTIONS, SERVER_BMC_OPTIONS, Options, first_set
+from .consent import Consent
+from .errors import AccelError, about
+from .values import one_of, optional_text, words
 
 if TYPE_CHECKING:
-    from .session import Session
+    from ._redfish.session import Session
 
 _LOGIN = {
     name: {key: value for key, value in option.items() if key in ("type", "no_log")}
@@ -85,7 +85,7 @@ def _declared(card: Options, session: Session, options: Options) -> DeclaredCard
 
 @contextmanager
 def opened(options: Options, check_mode: bool) -> Iterator[ServerTask]:
-    from .session import Session
+    from ._redfish.session import Session
 
     consent = Consent.from_options(options, "os")
     with ExitStack() as stack:
