@@ -60,8 +60,8 @@ lock_path = {directory}
 
 
 class Ironic:
-    def __init__(self, url: str) -> None:
-        self.url = url
+    def __init__(self, url: str, database: Path) -> None:
+        self.url, self.database = url, database
         self.cloud = {"auth_type": "none", "auth": {"endpoint": url}}
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
@@ -117,7 +117,7 @@ def run_ironic(directory: Path) -> Iterator[Ironic]:
         raise LabError(f"Ironic could not make its database. See {log}.")
     process = spawn([programs / "ironic", "--config-file", config], log)
     try:
-        ironic = Ironic(f"http://127.0.0.1:{port}")
+        ironic = Ironic(f"http://127.0.0.1:{port}", directory / "ironic.db")
         wait_until(ironic.is_ready, f"Ironic, whose log is {log}", interval=0.3)
         yield ironic
     finally:

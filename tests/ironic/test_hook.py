@@ -1,6 +1,8 @@
 """The playbook and the inventory plugin, against real Ironic and the simulator."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -102,6 +104,27 @@ def test_a_killed_run_is_finished_by_a_job_as_awx_starts_it(ironic, machine, inv
     artifact = job.artifacts["acme_accel_ironic_hook_gpu01"]
     assert (artifact["outcome"], artifact["cards"][0]["version"]) == ("done", BUNDLE_VERSION)
     assert machine.world.events().count(("dpu0", "update started")) == 1
+
+
+def test_the_inventory_has_the_serial_numbers_that_inspection_found(ironic, source, tmp_path):
+    inspected = {"found": " 7XK2Q93", "blank": "To Be Filled By O.E.M.", "unkept": None}
+    for number, (name, serial) in enumerate(inspected.items(), start=1):
+        ironic.enrol(name, driver_info={"redfish_address": f"127.0.0.1:{number}"})
+        # The lab's Ironic inspects nothing, so this is written where an inspection leaves it.
+        with closing(sqlite3.connect(ironic.database)) as database, database:
+            database.execute("UPDATE nodes SET inspection_finished_at = datetime() WHERE name = ?", [name])
+            if serial:
+                database.execute(
+                    "INSERT INTO node_inventory (node_id, inventory_data, plugin_data, version) "
+                    "SELECT id, ?, '{}', '1.0' FROM nodes WHERE name = ?",
+                    [json.dumps({"system_vendor": {"serial_number": serial}}), name],
+                )
+
+    def serials(**options):
+        hosts = list_inventory(tmp_path, source(**options))[1]["_meta"]["hostvars"]
+        return [hosts[name]["accel_bmc"].get("serial") for name in inspected]
+
+    assert (serials(), serials(serials=False)) == (["7XK2Q93", None, None], [None] * 3)
 
 
 def test_the_inventory_has_each_server_once_with_its_cards_and_no_password(ironic, source, tmp_path):
