@@ -56,8 +56,8 @@ def report_converged(fleet: Fleet) -> None:
     requests = max(sum(entry["part"] == "dpu0" for entry in machine.world.journal) for machine in machines)
     writes = sum(len(machine.world.writes()) for machine in machines)
     print(f"converged: at most {requests} requests to a card's BMC and {writes} writes; the targets are 12 and 0")
-    # One task reads the card, and two read its server.
-    most = max(max(machine.bmc("dpu0").connections, machine.server.connections / 2) for machine in machines)
+    # One task reads the card, and three read its server.
+    most = max(max(machine.bmc("dpu0").connections, machine.server.connections / 3) for machine in machines)
     print(f"converged: at most {most:g} connection to a BMC in a task; the target is 1")
 
 

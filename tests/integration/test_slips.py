@@ -73,6 +73,16 @@ def test_a_copied_address_is_refused_though_its_owner_is_outside_the_limit(pair,
     assert ("gpu02: it has the same BMC as gpu01" in said(run), pair[0].world.journal) == (True, [])
 
 
+def test_what_cannot_be_read_outside_the_limit_hides_no_address_and_stops_no_run(pair, playbook, tmp_path):
+    hosts = entries(pair) | {"locked": {}}
+    (tmp_path / "host_vars").mkdir()
+    (tmp_path / "host_vars/locked.yml").write_text("$ANSIBLE_VAULT;1.1;AES256\n3030\n")
+    hosts["gpu01"] |= {"accel_bmc": "{{ bmc }}", "bmc": pair[1].bmcs["gpu02"] | {"password": "Xy7{{Qz9"}}
+    output = said(playbook("provision", "--limit", "gpu02", **hosts))
+    assert ("it has the same BMC as gpu01" in output, "variables of locked cannot be read" in output) == (True, True)
+    assert "Xy7" not in output
+
+
 def test_a_second_address_of_one_bmc_is_refused(pair, playbook, second_address):
     hosts = entries(pair)
     hosts["gpu02"] = hosts["gpu01"] | {"accel_bmc": second_address(pair[0], "gpu01")}

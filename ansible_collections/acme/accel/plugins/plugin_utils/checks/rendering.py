@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable
-from ansible.template import is_trusted_as_template
+from ansible.template import is_trusted_as_template, trust_as_template
 
 from ...module_utils.errors import AccelError, about
 from ...module_utils.masking import secrets_in
@@ -77,6 +77,12 @@ class Variables:
         with suppress(AnsibleError, LookupError, TypeError):
             for key in path:
                 value = value[key]
-                value = value if isinstance(value, (dict, list)) else self._render(value)
+                if not isinstance(value, (dict, list)):
+                    try:
+                        value = self._render(value)
+                    except AnsibleError:
+                        # An expression renders only the part that it takes. It is too slow to be the first choice.
+                        expression = str(path[0]) + "".join(f"[{each!r}]" for each in path[1:])
+                        return self._templar.evaluate_expression(trust_as_template(expression))
             return value
         return None

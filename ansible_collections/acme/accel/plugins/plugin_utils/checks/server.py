@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ansible import context
+from ansible.errors import AnsibleError
 
 from ...module_utils._core.server_names import ServerNames
 from ...module_utils.errors import AccelError, about
@@ -34,7 +35,12 @@ class ServerCheck:
         written, manager = self.variables.written, self.task.get_variable_manager()
         hosts = {"_hosts": written["ansible_play_batch"], "_hosts_all": written["ansible_play_hosts_all"]}
         for name in dict.fromkeys([*written["groups"].get("accel_servers", ()), *hosts["_hosts_all"]]):
-            found = manager.get_vars(self.task.get_play(), manager._inventory.get_host(name), self.task, **hosts)
+            try:
+                found = manager.get_vars(self.task.get_play(), manager._inventory.get_host(name), self.task, **hosts)
+            except AnsibleError:
+                # As when a server outside --limit has a vault of its own.
+                self.warnings.append(f"The variables of {name} cannot be read, so its BMC is compared with no other.")
+                found = {}
             yield str(name), Variables(self._templar, found)
 
     @cached_property
