@@ -193,6 +193,12 @@ def test_a_password_with_braces_is_not_shown(pair, tmp_path, written):
     assert ("Xy7" in run.output, "Qz9" in run.output, pair[0].world.journal) == (False, False, [])
 
 
+@pytest.mark.parametrize("name", ["tenancy", "register", "audit", "check"])
+def test_nor_is_a_clouds(playbook, tmp_path, name):
+    run = playbook(name, gpu01={"accel_cloud": {"auth": {"password": "Xy7{{Qz9"}}, "accel_audit_dir": str(tmp_path)})
+    assert ("gpu01: accel_cloud: auth: password: " in said(run), "Xy7" in run.output) == (True, False)
+
+
 def test_nor_by_the_role_in_a_playbook_of_ones_own(pair, tmp_path):
     play = {"hosts": "accel_servers", "gather_facts": False, "roles": ["acme.accel.provision"]}
     (tmp_path / "own.yml").write_text(json.dumps([play]))

@@ -4,3 +4,5 @@ galaxy_info:
   description: Set the limits on devices, and give flavors their devices
   license: GPL-3.0-or-later
   min_ansible_version: "2.19"
+dependencies:
+  - role: acme.accel.inventory
