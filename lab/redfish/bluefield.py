@@ -37,6 +37,7 @@ BUNDLE_VERSION = "bf-bundle-2.9.0-90_24.10_ubuntu-22.04_prod"
 BUNDLE_URL = "http://images.example.org/bf-bundle-2.9.0.bfb"
 # Nothing is downloaded: a known URL stands for its bundle, and any other fails as a missing file would.
 BUNDLES = {BUNDLE_URL: BUNDLE_VERSION, "http://images.example.org/doca-2.2.0.bfb": FACTORY_VERSION}
+NIC_FIRMWARE = {FACTORY_VERSION: "32.38.1002", BUNDLE_VERSION: "32.43.1008"}
 
 
 class BlueField(Service, Card):
@@ -55,12 +56,13 @@ class BlueField(Service, Card):
         super().__init__(world, name)
         self.serial = serial
         self.installed = installed
+        self.nic_firmware = self._flashed_nic_firmware = NIC_FIRMWARE[FACTORY_VERSION]
         self.mode = self._next_mode = "DpuMode"
         self.tasks = Tasks(self)
         self._restarts_due = 0
         self._progress = "BootRom"
         self._reported_version = ""
-        self._host_rshim = "Enabled"
+        self._host_rshim = self._next_host_rshim = "Enabled"
         self._bmc_rshim = False
         self._arm, self._rshim, self._sampler = Sequence(world), Sequence(world), Sequence(world)
         self.stop_bmc()
@@ -68,7 +70,8 @@ class BlueField(Service, Card):
     def power_on(self) -> None:
         if self._restarts_due:
             self._next_mode, self._restarts_due = self.mode, 0
-        self.mode = self._next_mode
+        self.mode, self._host_rshim = self._next_mode, self._next_host_rshim
+        self.nic_firmware = self._flashed_nic_firmware
         self.restart_bmc()
         self.restart()
 
@@ -115,12 +118,13 @@ class BlueField(Service, Card):
         self.restart()
 
     def _set_host_rshim(self, body: Json) -> None:
-        self._host_rshim = choice(body, "HostRshim", ["Enabled", "Disabled"])
+        # It takes effect at a power cycle: NVIDIA's manual of mlxprivhost.
+        self._next_host_rshim = choice(body, "HostRshim", ["Enabled", "Disabled"])
 
     def _set_bmc_rshim(self, body: Json) -> Reply:
         wanted = choice(body.get("BmcRShim", {}), "BmcRShimEnabled", [True, False])
-        # Disabling the host's side does not evict a driver that already runs there.
-        held_by_host = self._host_rshim == "Enabled" or self.host_os_running or self.faulty("rshim_held")
+        # One side has it at a time, and dpu-update asks only that the host's driver be stopped.
+        held_by_host = (self._host_rshim == "Enabled" and self.host_os_running) or self.faulty("rshim_held")
         if not (wanted and held_by_host):
             self._rshim.after(self.world.delays.rshim, lambda: setattr(self, "_bmc_rshim", wanted))
         return Reply(200, {})
@@ -145,7 +149,10 @@ class BlueField(Service, Card):
             return
 
         def finish_install() -> None:
-            self.installed = version
+            self.installed, self._flashed_nic_firmware = version, NIC_FIRMWARE[version]
+            # The installer tries a live reset, and otherwise only logs the need: bfb-build, install.env/nic-fw.
+            if not self.faulty("no_live_reset"):
+                self.nic_firmware = self._flashed_nic_firmware
             self.world.record(self.name, event="installed", version=version)
             self._sampler.cancel()
             self.restart()
@@ -156,7 +163,7 @@ class BlueField(Service, Card):
         self._arm.after(self.world.delays.card_install, finish_install)
 
     def documents(self) -> dict[str, Json]:
-        firmware = {"DPU_OS": self._reported_version, "DPU_NIC": "32.41.1000", "BMC_Firmware": "BF-24.10-10"}
+        firmware = {"DPU_OS": self._reported_version, "DPU_NIC": self.nic_firmware, "BMC_Firmware": "BF-24.10-10"}
         simple_update = {"target": SIMPLE_UPDATE, "TransferProtocol@Redfish.AllowableValues": PROTOCOLS}
         documents = {
             **collection(f"{ROOT}/Systems", "ComputerSystem", [SYSTEM]),
@@ -216,7 +223,7 @@ class BlueField2(BlueField):
 
     def __init__(self, world: World, name: str, serial: str) -> None:
         super().__init__(world, name, serial)
-        self._host_rshim = "Disabled"
+        self._host_rshim = self._next_host_rshim = "Disabled"
 
     def _set_bios(self, body: Json) -> None:
         self.ask_for_mode(choice(body.get("Attributes", {}), "NicMode", [] if self.faulty("old_uefi") else MODES))

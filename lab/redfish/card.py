@@ -57,7 +57,8 @@ class IsoCard(Card):
         if self.override.use() == "Cd" and self.drive.image == INSTALLER_URL:
             self.has_os = False
             self.world.record(self.name, event="installer started")
-            self._boot.after(self.world.delays.card_install, self._finish_install)
+            delays = self.world.delays
+            self._boot.after(max(delays.card_install, delays.os_install), self._finish_install)
         elif self.has_os and not self.world.has_fault(self.name, "stuck_boot"):
             self.running = True
             self.os.start()

@@ -37,6 +37,7 @@ FAULTS = {
     "stuck_boot": "the card never gets past UEFI",
     "unhealthy": "the card's health is Critical",
     "rshim_held": "the BMC accepts the request for rshim, and never gets it",
+    "no_live_reset": "a bundle's NIC firmware starts only at the next power cycle",
     "old_uefi": "a BlueField-2 has no NicMode among its BIOS attributes",
     "no_bmc": "the card's BMC cannot be reached",
 }

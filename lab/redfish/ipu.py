@@ -2,13 +2,14 @@
 
 import uuid
 
-from lab.redfish.boot import INSTALLER_URL, Override
+from lab.redfish.boot import ENABLED, INSTALLER_URL, TARGET, Override
 from lab.redfish.card import IsoCard
 from lab.redfish.service import (
     ROOT,
     Handler,
     HangUpError,
     Json,
+    RedfishError,
     Reply,
     Service,
     choice,
@@ -36,6 +37,8 @@ class IntelIpu(Service, IsoCard):
         super().__init__(world, name)
         self.serial = serial
         self.uuid = str(uuid.uuid4())
+        # Only the service root has one: endpoints/root.cpp. Nothing in ipu/loader.cpp sets the system's.
+        self.root_properties = {"UUID": self.uuid, **self.root_properties}
         self.tasks = Tasks(self)
         self._download = Sequence(world)
         self.set_up(Override(self.faulty, ["Cd", "RemoteDrive", "Utilities", "UefiShell"], MODES), has_os=False)
@@ -57,6 +60,13 @@ class IntelIpu(Service, IsoCard):
         self.power_on()
         raise HangUpError
 
+    def _set_override(self, body: Json) -> None:
+        # After check_request_validity, in ipu/acc_boot_override_handler.cpp.
+        boot = {ENABLED: self.override.enabled, TARGET: self.override.target, **body.get("Boot", {})}
+        if boot[ENABLED] == "Once" and boot[TARGET] != "Cd":
+            raise RedfishError(400, "GeneralError", "An override for one boot can only be to Cd.")
+        self.override.patch(body)
+
     def _insert(self, body: Json) -> Reply:
         only(body, "Image", "TransferMethod", "UserName", "Password")
         choice(body, "TransferMethod", ["Upload"])
@@ -64,6 +74,7 @@ class IntelIpu(Service, IsoCard):
         self.drive.image = None
         task = self.tasks.start()
 
+        # The request is taken, and the task fails: ipu/curl_handler.cpp allows HTTPS alone.
         def finish() -> None:
             if self.tasks.end(task, body.get("Image") == INSTALLER_URL):
                 self.drive.image = INSTALLER_URL
@@ -75,7 +86,7 @@ class IntelIpu(Service, IsoCard):
         return {
             **self.drive.writes(MEDIA),
             ("POST", f"{MEDIA}/Actions/VirtualMedia.InsertMedia"): self._insert,
-            ("PATCH", SYSTEM): self.override.patch,
+            ("PATCH", SYSTEM): self._set_override,
             ("POST", RESET): self._reset,
         }
 
@@ -92,7 +103,9 @@ class IntelIpu(Service, IsoCard):
                 SystemType="DPU",
                 SerialNumber=None,
                 PowerState=None,
-                UUID=self.uuid,
+                UUID=None,
+                Manufacturer=None,
+                Model=None,
                 Status={"State": "Enabled", "Health": "Critical" if self.faulty("unhealthy") else "OK"},
                 Boot=self.override.document() | {"BootSourceOverrideEnabled@Redfish.AllowableValues": MODES},
                 VirtualMedia=link(f"{SYSTEM}/VirtualMedia"),

@@ -1,10 +1,20 @@
+from contextlib import nullcontext
+
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils._redfish.families import bluefield
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.processes import wait_until
-from lab.redfish.bluefield import BUNDLE_URL, BUNDLE_VERSION, FACTORY_VERSION
-from tests.support.services import call, in_production, in_setup
+from lab.redfish.bluefield import (
+    BUNDLE_URL,
+    BUNDLE_VERSION,
+    FACTORY_VERSION,
+    NIC_FIRMWARE,
+    SIMPLE_UPDATE,
+    SYSTEM,
+    UPDATES,
+)
+from tests.support.services import bring_up_cards, call, in_production, in_setup
 
 
 def ensure(machine, **options):
@@ -191,3 +201,71 @@ def test_a_card_in_nic_mode_is_not_taken_for_empty(machine):
         ensure(in_setup(machine), erase="gpu01:dpu0")
     assert ensure(machine, erase="gpu01:dpu0", mode="nic")["ready"]
     assert machine.world.writes() == []
+
+
+def test_a_bmc_of_23_10_is_read_but_refused_an_install(machine, monkeypatch):
+    card = in_production(machine).cards[0]
+    documents = card.documents()
+    # As in the capture of that release.
+    documents[SYSTEM]["BootProgress"] = {"LastState": "OSRunning"}
+    documents[f"{SYSTEM}/Oem/Nvidia"]["Mode"] = ""
+    offer = {"target": SIMPLE_UPDATE, "TransferProtocol@Redfish.AllowableValues": [["SCP"]]}
+    documents[UPDATES]["Actions"] = {"#UpdateService.SimpleUpdate": offer}
+    monkeypatch.setattr(card, "documents", lambda: documents)
+    assert ensure(machine, mode="dpu")["ready"]
+    with pytest.raises(AccelError, match=r"only by SCP, not by HTTP\. Update the BMC"):
+        bring_up_cards(machine, reinstall="gpu01:dpu0", interrupt="gpu01")
+    assert machine.world.writes() == []
+
+
+def test_a_running_card_with_no_version_is_not_taken_for_empty_when_its_probe_is_silent(machine):
+    in_setup(machine).cards[0]._finish_boot()
+    machine.cards[0]._reported_version = ""
+    with pytest.raises(AccelError, match="its BMC says that an OS runs"):
+        ensure(machine, erase="gpu01:dpu0", ready={"host": "127.0.0.1", "port": machine.server.os.ssh_port})
+    assert machine.world.writes() == []
+
+
+@pytest.mark.parametrize("bmc_had_it", [False, True])
+@pytest.mark.parametrize("fails", [False, True])
+def test_rshim_is_left_as_it_was_found(machine, bmc_had_it, fails):
+    card = in_setup(machine).cards[0]
+    card._bmc_rshim = bmc_had_it
+    machine.world.set_fault("dpu0", "bad_image", fails)
+    with pytest.raises(AccelError, match="update failed") if fails else nullcontext():
+        ensure(machine)
+    assert (card._bmc_rshim, card._next_host_rshim) == (bmc_had_it, "Enabled")
+
+
+def power_cuts(machine):
+    return machine.world.events().count(("gpu01", "power off"))
+
+
+@pytest.mark.parametrize("waiting", [0, 1, 2])
+def test_nic_firmware_that_waits_gets_one_power_cycle(new_machine, waiting):
+    machine = in_setup(new_machine(cards=["bluefield3"] * 2))
+    for card in machine.cards[:waiting]:
+        machine.world.set_fault(card.name, "no_live_reset")
+    result = bring_up_cards(machine)
+    assert [card["nic_firmware"] for card in result["cards"]] == [NIC_FIRMWARE[BUNDLE_VERSION]] * 2
+    assert [(card.running, card._bmc_rshim) for card in machine.cards] == [(True, False)] * 2
+    assert (power_cuts(machine), machine.server.progress, result["warnings"]) == (waiting > 0, "SetupEntered", [])
+    assert not bring_up_cards(machine)["changed"]
+
+
+def test_the_power_cycle_that_a_killed_run_missed_is_made_up(machine):
+    card = in_setup(machine).cards[0]
+    machine.world.set_fault("dpu0", "no_live_reset")
+    ensure(machine, wait=False)
+    wait_until(lambda: card.running and card.installed == BUNDLE_VERSION, "the install")
+    assert "power cycle" in bring_up_cards(machine, check_mode=True)["warnings"][0]
+    assert "still has rshim" in bring_up_cards(machine)["warnings"][0]
+    assert not bring_up_cards(machine)["changed"]
+    assert (card.nic_firmware, flashes(machine), power_cuts(machine)) == (NIC_FIRMWARE[BUNDLE_VERSION], 1, 1)
+
+
+def test_by_itself_the_module_says_that_a_power_cycle_is_due(machine):
+    in_setup(machine).world.set_fault("dpu0", "no_live_reset")
+    result = ensure(machine)
+    assert (result["needs_power_cycle"], "next power cycle" in result["warnings"][0]) == (True, True)
+    assert (power_cuts(machine), machine.cards[0]._bmc_rshim) == (0, False)

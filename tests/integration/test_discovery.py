@@ -62,6 +62,7 @@ def test_each_accelerator_of_a_real_machine_is_listed_once(capture, replay, name
     ("name", "options"),
     [
         ("bluefield3-bmc", {"version": "bf-bundle-2.9.0-90_24.10_ubuntu-22.04_prod", "mode": "dpu"}),
+        ("bluefield3-bmc-23.10", {"version": "DOCA_2.5.0_BSP_4.5.0_Ubuntu_22.04-1.20231120.prod", "mode": "dpu"}),
         ("dmtf-public-smartnic", {"fitted": ["637XR7568R4"]}),
     ],
 )
@@ -215,10 +216,11 @@ def refuse(machine, monkeypatch, part, *error):
 
 
 @pytest.mark.parametrize("part", ["Systems", "Chassis", "PCIeDevices"])
-def test_a_password_that_must_be_changed_is_named(machine, monkeypatch, part):
+@pytest.mark.parametrize(("module", "options"), [("bmc_info", {}), ("server_cards", {"server": "gpu01"})])
+def test_a_password_that_must_be_changed_is_named(machine, monkeypatch, part, module, options):
     refuse(machine, monkeypatch, part, 403, "PasswordChangeRequired", "No.")
     with pytest.raises(AccelError, match="until that password is changed"):
-        call("bmc_info", **machine.bmcs["gpu01"])
+        call(module, **machine.bmcs["gpu01"], **options)
 
 
 def test_a_bmc_that_cannot_list_its_systems_is_not_an_empty_one(machine, monkeypatch):

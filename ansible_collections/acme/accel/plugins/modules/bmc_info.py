@@ -9,6 +9,7 @@ module: bmc_info
 short_description: Read a server and its accelerators from its BMC
 description:
   - Returns the system behind a Redfish BMC, and each physical DPU, GPU and FPGA that the BMC lists.
+  - Fails if the BMC forbids a part of that, as one does whose password must be changed.
 version_added: 0.1.0
 author: acme.accel maintainers
 extends_documentation_fragment:
@@ -50,7 +51,7 @@ devices:
   elements: dict
   contains:
     kind: {description: "V(dpu), V(gpu) or V(fpga).", type: str}
-    serial: {description: "The serial number, without padding.", type: str}
+    serial: {description: "The serial number, without padding. The GPUs of one module share it.", type: str}
     model: {description: The model., type: str}
     firmware: {description: The firmware version., type: str}
     path: {description: A Redfish resource that stands for it., type: str}

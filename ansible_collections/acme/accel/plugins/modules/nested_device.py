@@ -11,6 +11,8 @@ description:
   - Recognises an NVIDIA BlueField-2 or -3 or an Intel IPU by its own BMC, or a standard Redfish DPU by its server's.
   - Succeeds only when the card has booted and is healthy, in O(mode) and at O(version).
   - Only a BlueField reports a version. The others are installed when they do not answer O(ready), which they need.
+  - A BlueField's image may hold NIC firmware that starts only at a power cycle, which this module does not do. It
+    warns and returns RV(needs_power_cycle). M(acme.accel.server_cards) does the power cycle.
   - An update that is under way is joined, not started again.
   - The card needs power, so its server must be on. M(acme.accel.bmc_server) can hold that in firmware setup.
 version_added: 0.1.0
@@ -40,7 +42,7 @@ options:
     choices: [dpu, nic]
   serial:
     description:
-      - The card's serial number, in quotes, or the UUID of a card that has none. Any other card is refused.
+      - The card's serial number, in quotes, or the UUID of an IPU's service root. Any other card is refused.
       - It also picks one of several DPUs behind one BMC.
     type: raw
   fitted:
@@ -107,6 +109,14 @@ version:
   description: The version that the card reported last.
   returned: success
   type: str
+nic_firmware:
+  description: The version of a BlueField's NIC firmware, as read back after an install. Otherwise null.
+  returned: success
+  type: str
+needs_power_cycle:
+  description: The install did not change RV(nic_firmware), so new firmware may be waiting for a power cycle.
+  returned: success
+  type: bool
 task:
   description: The path of the BMC's update task, or null.
   returned: success

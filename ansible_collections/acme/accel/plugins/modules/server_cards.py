@@ -66,6 +66,7 @@ cards:
     name: {description: Its name., type: str}
     serial: {description: Its serial number., type: str}
     version: {description: The version that it reported last., type: str}
+    nic_firmware: {description: "A BlueField's NIC firmware, as read back after an install.", type: str}
     mode: {description: The mode that it reported., type: str}
     step: {description: "What it needed: V(keep), V(mode), V(install), V(resume) or V(join); or V(failed).", type: str}
     ready: {description: "Whether it was seen booted, healthy and at its version.", type: bool}

@@ -16,6 +16,7 @@ from .card_plan import Step, WantedCard, decide, has_mode, has_software
 from .documents import UnreachableError
 from .families import recognise
 from .families.base import CardState, Family
+from .nic_firmware import NicFirmware
 from .patience import impatient
 from .systems import find_card
 from .watch import Watch
@@ -24,15 +25,21 @@ if TYPE_CHECKING:
     from .session import Session
 
 WRITING = (Step.MODE, Step.INSTALL, Step.RESUME)
+# A BlueField's BMC samples the card every 30 s.
+_VERSION_LAG = 90
 
 
 class Card:
-    def __init__(self, session: Session, wanted: WantedCard, consent: Consent) -> None:
+    def __init__(self, session: Session, wanted: WantedCard, consent: Consent, can_cycle_power: bool = False) -> None:
+        """`can_cycle_power`: where a result asks for a power cycle, the caller will see to it."""
         self._session = session
         self._wanted = wanted
         self._consent = consent
         self._task = wanted.task
         self._seen_down = False
+        self._has_sent_image = False
+        self._has_leftovers = False
+        self._nic = NicFirmware(consent.target, can_cycle_power)
         self._stages: list[tuple[float, str]] = []
         self._beside: Sequence[Card] = ()
         self._watch = Watch(self._read)
@@ -44,7 +51,7 @@ class Card:
         family = recognise(self._session.root, system)(
             self._session, system, wanted.image, wanted.probe, wanted.boot_timeout
         )
-        wanted.pairing.check(family.serial, family.uuid)
+        wanted.pairing.check(family.serial, family.uuids)
         return family
 
     def _read(self) -> CardState:
@@ -58,6 +65,8 @@ class Card:
         except UnreachableError:
             self._report("waiting for its BMC")
             raise
+        if self._wanted.probe and state.booted and state.answers is None:
+            state = replace(state, answers=self._wanted.probe.answers())
         self._seen_down |= not state.booted
         if state.transfer:
             self._report(state.transfer)
@@ -105,25 +114,70 @@ class Card:
         finally:
             self._beside = ()
 
+    def finish_after_power_cycle(self) -> dict[str, Any]:
+        self._task = None
+        self._nic.note_power_cycle()
+        return self.finish([], check_mode=False)
+
     def ensure(self, wait: bool, check_mode: bool) -> dict[str, Any]:
+        try:
+            return self._ensure(wait, check_mode)
+        except AccelError as error:
+            if not check_mode and (self._has_sent_image or self._has_leftovers):
+                self._clean_up_after(error)
+            raise
+
+    def _clean_up_after(self, error: AccelError) -> None:
+        """Left armed, the card's next restart would erase it."""
+        try:
+            self._family.tidy()
+            left = "Nothing is left armed or inserted"
+        except AccelError:
+            left = "Its BMC may still have an override and an image"
+        error.next_step = f"{left}. {error.next_step}"
+        error.details["changed"] = True
+
+    def _first_look(self) -> CardState:
         wanted = self._wanted
-        # A card that has just got power has no BMC at first, and no version until it has booted.
-        before = state = self._watch.until(
-            lambda seen: seen.booted or seen.transferring or seen.staged or seen.installing or seen.failure,
-            wanted.boot_timeout,
-        )
-        step = decide(before, wanted.probe.answers() if wanted.probe else before.booted, wanted, self._consent)
+        is_ours = self._has_sent_image or self._task or not wanted.start
+
+        def is_telling(seen: CardState) -> object:
+            # An image that another run staged may be a leftover under a working OS, whose probe is briefly silent.
+            return seen.booted or (is_ours if seen.staged else seen.transferring or seen.installing) or seen.failure
+
+        def lacks_version(seen: CardState) -> bool:
+            return seen.booted and seen.versioned and not (seen.version or seen.transferring or seen.installing)
+
+        # A card that has just got power has no BMC at first, and no version until a little after it has booted.
+        state = self._watch.until(is_telling, wanted.boot_timeout)
+        if lacks_version(state) and (wanted.image or wanted.version):
+            state = self._watch.until(lambda seen: not lacks_version(seen), min(wanted.boot_timeout, _VERSION_LAG))
+        return replace(state, answers=wanted.probe.answers()) if wanted.probe and state.answers is None else state
+
+    def _ensure(self, wait: bool, check_mode: bool) -> dict[str, Any]:
+        wanted = self._wanted
+        before = state = self._first_look()
+        if before.failure and self._task:
+            raise self._not_ready(before)
+        step = decide(before, wanted, self._consent, self._family)
         if step in WRITING:
-            self._check_safe_to_write(step, before)
-            if not check_mode:
-                state = self._write(step, wait)
+            self._check_safe_to_write(step)
+        else:
+            self._has_leftovers = before.leftovers
+        if step in (Step.INSTALL, Step.JOIN) and not check_mode:
+            self._nic.note_install(self._family)
+        if step in WRITING and not check_mode:
+            state = self._write(step, before, wait)
         if step is Step.KEEP or (wait and not check_mode):
             patience = wanted.install_timeout if step is not Step.KEEP else wanted.boot_timeout if before.booted else 0
-            state = self._await_ready(state, patience, check_mode)
+            state = self._await_ready(state, patience)
 
         ready = self._obstacle(state) is None and (step not in WRITING or (wait and not check_mode))
+        if ready:
+            self._nic.read_back(self._family, may_be_pending=wanted.held and state.has_kept_power)
         tidy = ready and state.leftovers
-        if tidy and not check_mode:
+        # Until the power cycle, what is untidy tells a later run that one is due.
+        if ready and not check_mode and (tidy or self._has_sent_image) and not self._nic.awaits_caller:
             self._family.tidy()
         return {
             "changed": step in WRITING or tidy,
@@ -132,13 +186,21 @@ class Card:
             "staged": state.staged and not ready,
             "serial": self._family.serial,
             "version": state.version,
+            "nic_firmware": self._nic.version,
+            "needs_power_cycle": self._nic.needs_power_cycle,
             "mode": state.mode,
             "task": self._task,
             "diff": self._diff(step, before),
-            "warnings": []
-            if state.versioned or not wanted.version
-            else [f"{self._consent.target} reports no version to check."],
+            "warnings": self._warnings(state),
         }
+
+    def _warnings(self, state: CardState) -> list[str]:
+        name, warnings = self._consent.target, self._nic.warnings
+        if self._wanted.version and not state.versioned:
+            warnings.append(f"{name} reports no version to check.")
+        if self._nic.version and not self._has_sent_image and (left := self._family.left_behind()):
+            warnings.append(f"{name} was installed by another run, and {left}.")
+        return warnings
 
     def _diff(self, step: Step, before: CardState) -> dict[str, Any]:
         if step is Step.MODE:
@@ -150,21 +212,24 @@ class Card:
             }
         return {"before": {"installer": "inserted"}, "after": {"installer": "ejected"}}
 
-    def _check_safe_to_write(self, step: Step, state: CardState) -> None:
-        self._wanted.pairing.require_proof(self._family.serial, self._family.uuid)
+    def _check_safe_to_write(self, step: Step) -> None:
+        self._wanted.pairing.require_proof(self._family.serial, self._family.uuids)
         if step is not Step.MODE:
             self._family.check_installable()
-            if self._wanted.probe and not state.version:
-                self._wanted.probe.require_sight()
 
-    def _write(self, step: Step, wait: bool) -> CardState:
+    def _write(self, step: Step, before: CardState, wait: bool) -> CardState:
         if step is Step.MODE:
             self._family.set_mode(str(self._wanted.mode))
             if wait:
                 raise AccelError(
                     "its new mode takes effect at a power cycle", "Turn the server off and on.", changed=True
                 )
-        elif step is Step.INSTALL:
+        else:
+            self._has_sent_image = True
+        if step is Step.INSTALL:
+            if before.installing:
+                # It may be another run's, which is not to be cut short.
+                self._watch.until(lambda seen: not seen.installing, self._wanted.install_timeout)
             self._task, self._seen_down = self._family.install(), False
         # Without `wait`, a first call leaves a download running so that other cards can start theirs.
         patient = wait or step is Step.RESUME
@@ -179,6 +244,8 @@ class Card:
     def _obstacle(self, state: CardState) -> str | None:
         if state.failure:
             return f"its update failed: {state.failure}"
+        if state.answers and not state.booted:
+            return f"{self._wanted.probe} answers, but {state.progress}"
         if state.transferring or not state.booted:
             return f"it has not finished booting ({state.progress})"
         # After a reinstall the version is no proof, because the old OS had it too.
@@ -190,7 +257,7 @@ class Card:
             return f"it reports {state.version or 'no version'}, not {self._wanted.version or 'the image'}"
         if not state.healthy:
             return "its BMC reports it unhealthy"
-        if self._wanted.probe and not self._wanted.probe.answers():
+        if state.answers is False:
             return f"{self._wanted.probe} does not answer"
         return None
 
@@ -199,14 +266,15 @@ class Card:
         as_wanted = has_mode(state, self._wanted) and has_software(state, self._wanted)
         return bool(state.failure) or (at_rest and not as_wanted) or self._obstacle(state) is None
 
-    def _await_ready(self, state: CardState, timeout: int, check_mode: bool) -> CardState:
+    def _await_ready(self, state: CardState, timeout: int) -> CardState:
         if not self._is_over(state):
             state = self._watch.until(self._is_over, timeout)
-        obstacle = self._obstacle(state)
-        if obstacle:
-            # Or every later run would wait for this install again.
-            if state.leftovers and not state.transferring and not check_mode:
-                with suppress(UnreachableError):
-                    self._family.tidy()
-            raise AccelError(obstacle, "Check its `image` and `version`, and its console; then run again.")
+        if self._obstacle(state):
+            raise self._not_ready(state)
         return state
+
+    def _not_ready(self, state: CardState) -> AccelError:
+        probe, cause = self._wanted.probe, str(self._obstacle(state))
+        if probe and state.answers is False and (blindness := probe.blindness()):
+            return AccelError(f"{cause}, and cannot be probed, because {blindness}", "Correct its `ready`.")
+        return AccelError(cause, "Check its `image` and `version`, and its console; then run again.")

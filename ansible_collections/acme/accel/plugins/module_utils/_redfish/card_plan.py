@@ -52,31 +52,51 @@ def has_mode(state: CardState, wanted: WantedCard) -> bool:
 def _decide_mode(state: CardState, wanted: WantedCard, consent: Consent) -> Step:
     if state.mode is None:
         raise AccelError("its firmware does not say which mode it is in", "Update its UEFI, or leave `mode` out.")
+    if state.answers:
+        _require_agreement(state, wanted.probe)
     if not wanted.held:
         consent.require([INTERRUPT], "a change of mode takes a power cycle of the server", "Once it can be restarted")
     return Step.MODE
 
 
-def _require_consent_to_install(state: CardState, answers: bool, wanted: WantedCard, consent: Consent) -> None:
+def _require_agreement(state: CardState, probe: Probe | None) -> None:
+    """A version is evidence of its own. Without one, the probe's silence must mean something."""
+    next_step = "Nothing was changed. Check its console, and that its BMC and `ready` are the same card's."
+    if state.answers and state.os_runs is False:
+        raise AccelError(f"{probe} answers, but {state.progress}", next_step)
+    if probe and not state.answers and not state.version:
+        probe.require_sight()
+        if state.os_runs:
+            raise AccelError(f"its BMC says that an OS runs, but {probe} is silent", next_step)
+
+
+def _require_consent_to_install(state: CardState, wanted: WantedCard, consent: Consent, label: object) -> None:
+    _require_agreement(state, wanted.probe)
     needed = [] if wanted.held else [INTERRUPT]
+    card = f"this card ({label})"
     if state.version or consent.allows(REINSTALL):
-        cause = f"it runs {state.version or 'an unknown version'}, and installing on it interrupts the server"
+        cause = f"{card} runs {state.version or 'an unknown version'}, and installing on it interrupts the server"
         consent.require(needed, cause, "Once the server can be restarted")
-    elif answers:
-        consent.require([*needed, REINSTALL], "it answers, but reports no version", "To install on it all the same")
+    elif state.answers or state.booted:
+        cause = f"{card} is up, but reports no version"
+        consent.require([*needed, REINSTALL], cause, "To install on it all the same")
     else:
-        cause = "it reports no version and does not answer, which does not prove it empty"
+        cause = f"{card} reports no version and does not answer, which does not prove it empty"
         consent.require([*needed, ERASE], cause, "If it may be erased")
 
 
-def decide(state: CardState, answers: bool, wanted: WantedCard, consent: Consent) -> Step:
+def decide(state: CardState, wanted: WantedCard, consent: Consent, label: object) -> Step:
+    """`label` is the card's maker, model and serial number, when made a string."""
     may_install = wanted.start and bool(wanted.image)
-    needs_install = may_install and (consent.allows(REINSTALL) or not has_software(state, wanted))
+    reinstall = may_install and consent.allows(REINSTALL)
+    needs_install = reinstall or (may_install and not has_software(state, wanted))
     if state.staged and needs_install:
-        _require_consent_to_install(state, answers, wanted, consent)
+        _require_consent_to_install(state, wanted, consent, label)
         return Step.RESUME
     settled = has_software(state, wanted) and state.booted and not needs_install
-    if state.transferring or ((state.installing or state.staged) and not settled):
+    # An image in the drive may be any old leftover, so it does not stand in for a reinstall.
+    installing = state.installing and not (reinstall and state.leftovers)
+    if state.transferring or ((installing or state.staged) and not settled):
         return Step.JOIN
     if wanted.start and not has_mode(state, wanted):
         return _decide_mode(state, wanted, consent)
@@ -88,5 +108,5 @@ def decide(state: CardState, answers: bool, wanted: WantedCard, consent: Consent
         return Step.KEEP
     if not needs_install:
         return Step.KEEP
-    _require_consent_to_install(state, answers, wanted, consent)
+    _require_consent_to_install(state, wanted, consent, label)
     return Step.INSTALL

@@ -35,13 +35,14 @@ class DeclaredCard:
     result: Result | None = None
     error: AccelError | None = None
     seconds: float = 0
+    worker: Card | None = None
 
     @property
     def ready(self) -> bool:
         return bool(self.result and self.result["ready"] and not self.error)
 
     def summary(self) -> Result:
-        seen = {key: (self.result or {}).get(key) for key in ("serial", "version", "mode")}
+        seen = {key: (self.result or {}).get(key) for key in ("serial", "version", "nic_firmware", "mode")}
         step = "failed" if self.error else self.step and self.step.value
         return {"name": self.name, **seen, "step": step, "ready": self.ready, "elapsed": round(self.seconds)}
 
@@ -112,9 +113,9 @@ class ServerCards:
 
     def _bring_up(self) -> None:
         # In check mode a server that is off stays off, and its cards cannot be asked.
-        is_dark = bool(self._cards) and self._move_server(Server.powered) and self._check_mode
+        was_off = bool(self._cards) and self._move_server(Server.powered)
         self._list_devices()
-        if is_dark:
+        if was_off and self._check_mode:
             return
         self._plan()
         self._warn_of_undeclared()
@@ -131,6 +132,7 @@ class ServerCards:
             self._move_server(Server.setup if must_write else Server.powered)
             self._change_modes()
             self._install(at_once)
+        self._start_nic_firmware(was_off)
 
     def _move_server(self, move: Callable[[Server], Result]) -> bool:
         result = self._task.server(self._held, self._check_mode).reach(move)
@@ -148,7 +150,7 @@ class ServerCards:
             self._devices = discover(self._session)["devices"]
         except AccelError as error:
             # With no cards declared this is only for the warning, so a BMC that cannot list them fails no server.
-            if self._cards or error.details.get("denied"):
+            if self._cards or error.details.get("denied") or getattr(error, "status", None) == 403:
                 raise
 
     @property
@@ -159,7 +161,9 @@ class ServerCards:
         """Past the plan, a card changes only under a server that this run has found or put in setup."""
         consent = card.consent if may_interrupt else replace(card.consent, given={**card.consent.given, INTERRUPT: []})
         pairing = replace(card.wanted.pairing, fitted=self._fitted)
-        return Card(card.session, replace(card.wanted, held=self._held, pairing=pairing), consent)
+        wanted = replace(card.wanted, held=self._held, pairing=pairing)
+        card.worker = Card(card.session, wanted, consent, can_cycle_power=self._held and not self._check_mode)
+        return card.worker
 
     def _attempt(self, card: DeclaredCard, work: Callable[[], Result], is_change: bool = True) -> None:
         try:
@@ -167,6 +171,8 @@ class ServerCards:
                 card.result, card.error = work(), None
         except AccelError as error:
             card.error = error
+            if error.details.get("changed"):
+                self._note(card.name, {"changed": True, "diff": {"before": {}, "after": {"install": "failed"}}})
         else:
             self._warnings += [f"{self._consent.server}: {warning}" for warning in card.result["warnings"]]
             if is_change:
@@ -205,8 +211,25 @@ class ServerCards:
             self._attempt(card, partial(self._card(card).ensure, wait=False, check_mode=False))
         self._fail_for(changing)
         if changing:
-            self._move_server(Server.stopped)
-            self._move_server(Server.setup)
+            self._cycle_power()
+
+    def _cycle_power(self) -> None:
+        self._move_server(Server.stopped)
+        self._move_server(Server.setup)
+
+    def _start_nic_firmware(self, was_off: bool) -> None:
+        # A card that needed no install under a server that was off has just had its power cycle.
+        waiting = [
+            card
+            for card in self._cards
+            if card.result and card.result["needs_power_cycle"] and not (was_off and card.step is Step.KEEP)
+        ]
+        if waiting and self._held and not self._check_mode:
+            self._cycle_power()
+            for card in self._cards:
+                worker = card.worker or self._card(card)
+                self._attempt(card, worker.finish_after_power_cycle)
+            self._fail_for(self._cards)
 
     def _install(self, at_once: int) -> None:
         by_name = {card.name: card for card in self._cards}
@@ -221,14 +244,14 @@ class ServerCards:
             self._attempt(card, partial(workers[card.name].ensure, wait=False, check_mode=False))
             if card.result and card.step not in WRITING:
                 card.step = Step(card.result["step"])
-        self._fail_for(cards)
-        # One that had to download its image first is now restarted into it.
+        # One card's failure leaves no other with an installer armed: each is seen to its end.
         for card in cards:
-            if card.result and card.result["staged"]:
+            if not card.error and card.result and card.result["staged"]:
+                # It had to download its image first, and is now restarted into it.
                 self._attempt(card, partial(workers[card.name].ensure, wait=False, check_mode=False), is_change=False)
-        self._fail_for(cards)
-        for position, card in enumerate(cards, start=1):
-            beside = [workers[other.name] for other in cards[position:]]
+        sound = [card for card in cards if not card.error]
+        for position, card in enumerate(sound, start=1):
+            beside = [workers[other.name] for other in sound[position:]]
             self._attempt(card, partial(workers[card.name].finish, beside, check_mode=False))
             card.seconds = workers[card.name].busy_for
         self._fail_for(cards)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import AccelError
 from ..documents import Document, string
+from ..identity import Identity
 from ..probe import Probe
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ class CardState:
     progress: str | None
     booted: bool
     healthy: bool
+    os_runs: bool | None = None
+    """By its BMC's word, or None where that does not tell."""
+    answers: bool | None = None
+    """None where no probe was tried."""
     version: str | None = None
     versioned: bool = False
     """It can report a version at all."""
@@ -34,7 +39,9 @@ class CardState:
     leftovers: bool = False
     """The installer is still inserted."""
     failure: str | None = None
-    """Why the task that was asked about failed."""
+    """Why the install that was asked about failed."""
+    has_kept_power: bool = False
+    """It has not lost power since an image arrived."""
 
     @property
     def transferring(self) -> bool:
@@ -51,7 +58,14 @@ class Family(ABC):
         self.probe = probe
         self.timeout = timeout
         self.serial = string(system, "SerialNumber")
-        self.uuid = string(system, "UUID")
+
+    @property
+    def uuids(self) -> list[str]:
+        """What stands in for a serial number."""
+        return list(filter(None, [string(self.system, "UUID")]))
+
+    def __str__(self) -> str:
+        return str(Identity(self.session, self.system))
 
     @staticmethod
     @abstractmethod
@@ -71,7 +85,15 @@ class Family(ABC):
         """For a family that stages its image: restart the card into it."""
 
     def tidy(self) -> None:  # noqa: B027
-        """For a family that leaves an installer behind: put it away."""
+        """Put away an installer, and give back whatever was taken for the install."""
+
+    def nic_firmware(self) -> str | None:
+        """For a family whose image also holds that: the version that runs."""
+        return None
+
+    def left_behind(self) -> str | None:
+        """What an earlier run may have taken for its install, and only that run could know to give back."""
+        return None
 
     def set_mode(self, mode: str) -> None:
         """Ask for a mode, which takes effect at the server's next power cycle."""

@@ -17,6 +17,15 @@ class IntelIpu(StandardDpu):
     def recognises(root: Document, system: Document) -> bool:
         return "Intel IPU" in (string(root, "Name") or "")
 
+    @property
+    def uuids(self) -> list[str]:
+        # Intel's source gives one only to the service root, which is the card's own.
+        return [*super().uuids, *filter(None, [string(self.session.root, "UUID")])]
+
+    def __str__(self) -> str:
+        name = f"serial number {self.serial}" if self.serial else f"UUID {next(iter(self.uuids), 'unknown')}"
+        return f"Intel IPU, {name}"
+
     def read(self, task: str | None) -> CardState:
         if not self.probe:
             raise AccelError("an IPU does not report whether its OS is up", "Give it `ready`.")
@@ -25,7 +34,12 @@ class IntelIpu(StandardDpu):
         state = super().read(task)
         transfer = transfer_stage(tasks)
         staged = state.staged or (bool(transfer) and state.leftovers)
-        return replace(state, transfer=transfer, staged=staged, failure=ours.failure if ours else None)
+        return replace(state, transfer=transfer, staged=staged, failure=(ours and ours.failure) or state.failure)
+
+    def check_installable(self) -> None:
+        super().check_installable()
+        if not str(self.image).lower().startswith("https://"):
+            raise AccelError("an IPU downloads only over HTTPS", "Serve the image with a certificate that it trusts.")
 
     def insert(self, image: str) -> str | None:
         return start_task(self.session, lambda: self.controls.drive.start_insert(image, TransferMethod="Upload"))
