@@ -11,7 +11,6 @@ from contextlib import chdir, suppress
 from ..plugin_utils.checks.fleet import OWNERS
 from ..plugin_utils.checks.server import ServerCheck
 from ..plugin_utils.checks.twins import refuse_twins
-from ..plugin_utils.fast_path import _unwinding_on_signal
 from .check_inventory import ActionModule as CheckInventory
 
 # Before Ansible forks, so that it is paid for once in a run.
@@ -32,7 +31,7 @@ class ActionModule(CheckInventory):
         problems = check.clashes()
         if check.places and not problems:
             self._reach_as_the_modules_do()
-            with chdir(self._loader.get_basedir()), _unwinding_on_signal():
+            with chdir(self._loader.get_basedir())():
                 refuse_twins(check, is_ours, of_everyone)
         return problems
 
