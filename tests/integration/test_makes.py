@@ -104,6 +104,14 @@ def test_cards_that_a_reset_restarts_are_no_obstacle_if_the_self_test_outlasts_t
     assert starts_before_its_cards(machine) == []
 
 
+@pytest.mark.parametrize("has_os", [True, False])
+def test_an_ilo_that_is_off_is_reinstalled_after_its_cards_whatever_its_disk_holds(new_machine, has_os):
+    machine = new_machine(make="ilo5")
+    machine.server.has_os, machine.world.delays.post, machine.world.delays.card_boot = has_os, 0.5, 1.5
+    assert with_cards(machine, reinstall="gpu01:os", boot_timeout=4)["installed"]
+    assert (starts_before_its_cards(machine), events(machine).count("installer started")) == ([], 1)
+
+
 def test_of_two_resets_the_one_that_spares_the_cards_is_used(new_machine):
     machine = new_machine(make="gh200")
     machine.server.has_os, machine.world.delays.card_boot = True, 2

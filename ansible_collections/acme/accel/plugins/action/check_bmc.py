@@ -8,6 +8,7 @@ import logging
 import os
 from contextlib import chdir, suppress
 
+from ..module_utils.stopping import unwinding_on_signal
 from ..plugin_utils.checks.fleet import OWNERS
 from ..plugin_utils.checks.server import ServerCheck
 from ..plugin_utils.checks.twins import refuse_twins
@@ -31,7 +32,7 @@ class ActionModule(CheckInventory):
         problems = check.clashes()
         if check.places and not problems:
             self._reach_as_the_modules_do()
-            with chdir(self._loader.get_basedir())():
+            with chdir(self._loader.get_basedir()), unwinding_on_signal():
                 refuse_twins(check, is_ours, of_everyone)
         return problems
 

@@ -15,7 +15,7 @@ from .components import choose_component
 from .documents import Document, RefusedError, UnreachableError, link, string
 from .makes import recognise
 from .own_tasks import OwnTasks
-from .stage import Stage, standard_stage
+from .stage import Stage
 from .systems import find_server, is_dpu, servers_among
 from .tasks import Task, task_of, transfer_stage
 from .update_request import prepare
@@ -129,13 +129,9 @@ class Firmware:
         if self._wanted.held or self._make.is_own_firmware(self._component):
             return
         systems = self._session.members(self._session.root, "Systems")
-        stages = set(map(self._stage, [*servers_among(systems), *filter(is_dpu, systems)]))
+        stages = set(map(self._make.stage, [*servers_among(systems), *filter(is_dpu, systems)]))
         if stages - {Stage.OFF, Stage.SETUP}:
             self._consent.require([INTERRUPT], "the update may restart a running system", "Once it can be restarted")
-
-    def _stage(self, system: Document) -> Stage:
-        stage = standard_stage(system)
-        return self._make.own_stage(system) if stage is Stage.UNKNOWN else stage
 
     def _update(self, before: Reading) -> str | None:
         if before.own:

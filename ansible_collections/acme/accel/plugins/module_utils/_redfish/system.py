@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import math
+import time
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..errors import AccelError
 from ..waiting import wait_for
-from .documents import RefusedError, UnreachableError, action, array, dig, string
+from .actions import Action
+from .documents import RefusedError, UnreachableError
 from .identity import Identity
 from .media import Drive
 from .override import Armed, Override
 from .patience import LONGEST_ABSENCE, until_done
-from .stage import Stage, standard_stage
+from .stage import Stage
 from .watch import Watch
 
 if TYPE_CHECKING:
@@ -44,28 +47,23 @@ class System:
 
     def _read(self) -> SystemState:
         system = self._session.get(self.make.system["@odata.id"])
-        stage = standard_stage(system)
-        return SystemState(self.make.own_stage(system) if stage is Stage.UNKNOWN else stage, self.override.read(system))
+        return SystemState(self.make.stage(system), self.override.read(system))
 
     def state(self) -> SystemState:
         """A BMC may drop out for a while as its server changes power."""
         return Watch(self._read).until(lambda _: True, max(self._read_back_timeout, LONGEST_ABSENCE))
 
     @cached_property
-    def _reset_types(self) -> list[str]:
-        reset = dig(self.make.system, "Actions", "#ComputerSystem.Reset")
-        listed = array(reset, "ResetType@Redfish.AllowableValues")
-        info = None if listed else self._session.find(string(reset, "@Redfish.ActionInfo"), optional=True)
-        described = (each for each in array(info, "Parameters") if dig(each, "Name") == "ResetType")
-        return listed or array(next(described, None), "AllowableValues")
+    def _reset_action(self) -> Action:
+        return Action(self._session, self.make.system, "ComputerSystem.Reset")
 
     def offered(self, *kinds: str) -> list[str]:
         """Those of `kinds` that the BMC lists, or all if it lists none."""
-        action(self.make.system, "ComputerSystem.Reset")
-        return [kind for kind in kinds if kind in self._reset_types or not self._reset_types]
+        listed = self._reset_action.allowed("ResetType")
+        return [kind for kind in kinds if kind in listed or not listed]
 
     def _reset(self, kind: str) -> None:
-        before, target = self.state(), action(self.make.system, "ComputerSystem.Reset")
+        before, target = self.state(), self._reset_action.target
         try:
             until_done(
                 lambda: self._session.post(target, {"ResetType": kind}), lambda: self.state() != before, LONGEST_ABSENCE
@@ -80,19 +78,18 @@ class System:
         return self.state().stage is Stage.OFF
 
     def power_on(self) -> None:
+        deadline = time.monotonic() + POWER_ON_TIMEOUT
+
         def is_accepted() -> bool:
             try:
-                self._reset(next(iter(self.offered("On", "ForceOn")), "On"))
+                self._reset(self._reset_action.best("ResetType", "On", "ForceOn"))
             except RefusedError as error:
-                if error.status != 409 or is_last:
+                if error.status != 409 or time.monotonic() > deadline:
                     raise
                 return not self._is_off()
             return True
 
-        is_last = False
-        if not wait_for(is_accepted, POWER_ON_TIMEOUT):
-            is_last = True
-            is_accepted()
+        wait_for(is_accepted, math.inf)
         if not wait_for(lambda: not self._is_off(), self._timeout):
             raise AccelError("it did not power on", "See the BMC's log.")
 

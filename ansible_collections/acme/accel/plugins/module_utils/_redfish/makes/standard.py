@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..actions import Action
 from ..components import is_on_gpu_tray, lasting_id
 from ..documents import Document, canonical, dig, link, links, string
-from ..stage import Stage, progress_of
+from ..stage import Stage, progress_of, standard_stage
 from ..tasks import Task, all_tasks
 from ..upload_form import MULTIPART, UploadForm
 
@@ -43,6 +43,10 @@ class Make:
     def may_say_setup(self) -> bool:
         """Whether there is hope that it shows a system in setup. It is no promise."""
         return progress_of(self.system) is not None
+
+    def stage(self, system: Document) -> Stage:
+        stage = standard_stage(system)
+        return self.own_stage(system) if stage is Stage.UNKNOWN else stage
 
     def own_stage(self, system: Document) -> Stage:
         """Of a system that is on, where `BootProgress` does not tell."""
