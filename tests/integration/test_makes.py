@@ -1,6 +1,7 @@
 """The matrix of makes: each is provisioned by the playbook, over its capture and over the simulator's small tree."""
 
 import json
+import os
 import re
 import threading
 from contextlib import ExitStack
@@ -10,7 +11,7 @@ import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab import lspci
-from lab.playbooks import run_playbook
+from lab.playbooks import PROJECT, run_playbook
 from lab.processes import wait_until
 from lab.redfish.machine import simulate
 from lab.redfish.makes import MAKES
@@ -79,6 +80,19 @@ def test_a_second_run_changes_nothing(matrix, make, run):
     seen = matrix[make, run]
     assert seen.outcome.startswith("unchanged"), seen.outcome
     assert seen.writes == []
+
+
+def test_the_table_in_the_docs_is_what_the_matrix_shows(matrix):
+    rows = [["BMC", "Capture", "Empty server", "Running server, reinstalled", "Second run"], ["---"] * 5]
+    for make, kind in MAKES.items():
+        outcomes = [matrix[make, run].outcome.split()[0] for run in ("install", "reinstall", "second run")]
+        rows.append([kind.title, f"`{kind.capture}`", *outcomes])
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    page = PROJECT / "docs/provisioning.md"
+    written = re.sub(r"(?s)(?<=<!-- makes -->\n).*(?=<!-- end -->)", f"\n{table}\n", page.read_text())
+    if os.environ.get("ACCEL_WRITE_TABLE"):
+        page.write_text(written)
+    assert page.read_text() == written, "Run `make makes-table`."
 
 
 def with_cards(machine, **options):
