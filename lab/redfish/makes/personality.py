@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import uuid
 from functools import cache, partial
 from pathlib import Path
 from typing import ClassVar
@@ -137,6 +138,9 @@ class Personality(Server):
     def _over_capture(self, captured: Tree) -> Tree:
         tree = dict(captured)
         lay(tree, ROOT, {"SessionService": link(f"{ROOT}/SessionService"), "Links": {"Sessions": link(SESSIONS)}})
+        # Two servers that are made from one capture are not one server.
+        own = {"SerialNumber": self.name.upper(), "UUID": str(uuid.uuid5(uuid.NAMESPACE_DNS, self.name))}
+        lay(tree, self.system, {key: value for key, value in own.items() if tree[self.system].get(key)})
         # The simulated cards are fitted beside those of the capture.
         cards = {path: each for path, each in super().documents().items() if "/PCIeDevices/" in path}
         fitted = {f"{self.system}/PCIeDevices/Simulated{n}": each for n, each in enumerate(cards.values())}
