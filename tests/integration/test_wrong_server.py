@@ -203,3 +203,12 @@ def test_a_second_run_does_not_reset_a_server_that_the_first_is_installing(machi
     first.join()
     assert events(machine)[2:] == ["reset", "installer started", "installed", "os started"]
     assert not (same_machine and result["changed"])
+
+
+def test_a_cards_bmc_that_is_away_for_a_moment_explains_nothing(new_machine):
+    machine = in_production(new_machine())
+    machine.server.os.stop()
+    goes_away(machine.cards[0], lambda *_: True)
+    with pytest.raises(AccelError, match="its BMC says that an OS runs"):
+        ensure(machine, state="setup", interrupt="gpu01", cards=[{"name": "dpu0", "bmc": machine.bmcs["dpu0"]}])
+    assert machine.world.writes() == []

@@ -90,7 +90,7 @@ class Card:
 
     def is_up(self) -> bool:
         """Whether it is booted and healthy at this moment, whatever its version."""
-        with suppress(UnreachableError), impatient():
+        with suppress(UnreachableError):
             state = self._family.read(self._task)
             return state.booted and state.healthy
         return False
