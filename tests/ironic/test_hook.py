@@ -11,7 +11,7 @@ from lab.playbooks import run_playbook, start_playbook
 from lab.processes import wait_until
 from lab.redfish.bluefield import BUNDLE_VERSION
 from tests.support.awx import run_job
-from tests.support.ironic import cards_without_passwords
+from tests.support.ironic import cards_without_passwords, gate
 from tests.support.programs import list_inventory
 from tests.support.services import host_variables, in_setup
 
@@ -125,6 +125,7 @@ def test_the_inventory_has_the_serial_numbers_that_inspection_found(ironic, sour
         return [hosts[name]["accel_bmc"].get("serial") for name in inspected]
 
     assert (serials(), serials(serials=False)) == (["7XK2Q93", None, None], [None] * 3)
+    assert "7XK2Q93, BMC 127.0.0.1:1" in gate(ironic, node="found")["reason"]
 
 
 def test_the_inventory_has_each_server_once_with_its_cards_and_no_password(ironic, source, tmp_path):

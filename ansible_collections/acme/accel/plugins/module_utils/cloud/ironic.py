@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from ..errors import AccelError
-from .api import ConductorApi
+from .api import ConductorApi, ForbiddenError, NotFoundError
 from .connection import adapter_for, resolve
 
 Node = dict[str, Any]
@@ -38,6 +39,15 @@ class Ironic(ConductorApi):
 
     def children(self, uuid: str) -> list[Node]:
         return list(self.nodes(parent_node=uuid, detail="true"))
+
+    def nameplate(self, node: Node) -> dict[str, Any]:
+        """The `manufacturer`, `product_name` and `serial_number` that inspection found, if there was one."""
+        # Ironic may be set to keep no inventories, or to hide them from this user.
+        with suppress(NotFoundError, ForbiddenError):
+            if node["inspection_finished_at"]:
+                found = self.call("GET", _path(node["uuid"], "inventory"))
+                return dict((found.get("inventory") or {}).get("system_vendor") or {})
+        return {}
 
     def patch(self, uuid: str, operations: list[dict[str, Any]]) -> None:
         self.call("PATCH", _path(uuid), operations)

@@ -82,10 +82,13 @@ class IronicGate:
         if self._node["provision_state"] != MANAGEABLE:
             raise self._trouble(f"it is {self._node['provision_state']}, not manageable")
 
+    def _identity(self) -> str:
+        return describe(self._node, self._ironic.nameplate(self._node))
+
     def _require_erasable(self) -> None:
         """Ironic cleans what is provided. Only a node that was free already is known to have nothing to lose."""
-        if not self._is_from_the_pool:
-            cause = f"it is {self._node['provision_state']}, and `provide` would erase it ({describe(self._node)})"
+        if not self._is_from_the_pool and not self._consent.allows(ERASE):
+            cause = f"it is {self._node['provision_state']}, and `provide` would erase it ({self._identity()})"
             self._consent.require([ERASE], cause, "If its disks may go")
 
     def hold(self, bmc: str | None, rearm: bool) -> dict[str, Any]:
@@ -110,7 +113,7 @@ class IronicGate:
             # Until then, Ironic has not read its power.
             self._manage()
         if self._node["power_state"] == _ON:
-            cause = f"it is on, and Ironic will clean it afterwards ({describe(self._node)})"
+            cause = f"it is on, and Ironic will clean it afterwards ({self._identity()})"
             self._consent.require([INTERRUPT], cause, "If nothing on it is needed")
         reason = None if request.check_mode else self._take()
         return left_alone(reason) if reason else outcome(before, HELD, held=True)

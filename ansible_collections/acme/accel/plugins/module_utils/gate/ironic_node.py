@@ -38,11 +38,12 @@ def came_from_the_pool(node: Node) -> bool:
     return node["provision_state"] == AVAILABLE or was_taken
 
 
-def describe(node: Node) -> str:
-    info = node["driver_info"]
-    vendor = (node.get("properties") or {}).get("vendor")
+def describe(node: Node, nameplate: Mapping[str, Any]) -> str:
+    maker = nameplate.get("manufacturer") or (node["properties"] or {}).get("vendor")
+    serial, info = nameplate.get("serial_number"), node["driver_info"]
     bmc = info.get("redfish_address") or info.get("ipmi_address")
-    return ", ".join(filter(None, [vendor, f"node {node['uuid']}", bmc and f"BMC {bmc}"]))
+    facts = [maker, nameplate.get("product_name"), serial and f"serial number {serial}", bmc and f"BMC {bmc}"]
+    return ", ".join(map(str, filter(None, [*facts, f"node {node['uuid']}"])))
 
 
 def use_of(node: Node) -> str | None:

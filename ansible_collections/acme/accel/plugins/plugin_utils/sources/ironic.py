@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ...module_utils._redfish.documents import dig
-from ...module_utils.cloud.api import ForbiddenError, NotFoundError
 from ...module_utils.cloud.ironic import Ironic, Node
 from ...module_utils.gate.ironic_children import CARD_NAME, card_name
 from ...module_utils.gate.ironic_node import RECORD, driver_info_of, redfish_address
@@ -45,14 +42,6 @@ def _declaration(node: Node, children: list[Node]) -> Variables:
     return {key: value for key, value in {"accel_bmc": _bmc(info), "accel_nested": cards}.items() if value}
 
 
-def _inspected_serial(ironic: Ironic, node: Node) -> object:
-    # Ironic may be set to keep no inventories, or to hide them from this user.
-    with suppress(NotFoundError, ForbiddenError):
-        found = ironic.call("GET", f"/nodes/{node['uuid']}/inventory")
-        return dig(found, "inventory", "system_vendor", "serial_number")
-    return None
-
-
 def servers(ironic: Ironic, page_size: int, serials: bool = True) -> Iterator[tuple[str, Variables]]:
     by_parent = defaultdict(list)
     for node in ironic.nodes(fields=_FIELDS, include_children="true", limit=page_size):
@@ -60,6 +49,6 @@ def servers(ironic: Ironic, page_size: int, serials: bool = True) -> Iterator[tu
     for node in by_parent[None]:
         facts = {**{key: node[key] for key in _FACTS}, "gate": node["extra"].get(RECORD, {})}
         declared = vetted(partial(_declaration, node, by_parent[node["uuid"]]))
-        if serials and node["inspection_finished_at"] and "accel_bmc" in declared:
-            declared = with_serial(declared, _inspected_serial(ironic, node))
+        if serials and "accel_bmc" in declared:
+            declared = with_serial(declared, ironic.nameplate(node).get("serial_number"))
         yield node["name"] or node["uuid"], {"accel_ironic_node": node["uuid"], "ironic": facts, **declared}
