@@ -171,3 +171,9 @@ def test_one_of_several_dpus_behind_a_bmc_is_never_guessed(new_machine):
         call("nested_device", **options)
     by_path = {**options, "address": options["address"] + machine.cards[1].system}
     assert call("nested_device", **by_path)["serial"] == machine.cards[1].serial
+
+
+def test_a_dpu_whose_bmc_does_not_say_that_its_os_is_up_needs_a_probe(new_machine):
+    machine = in_production(new_machine(cards=["standard"]))
+    with pytest.raises(AccelError, match="does not report whether its OS is up"):
+        bring_up_cards(machine, cards=[{"name": "dpu0"}])

@@ -152,7 +152,7 @@ def test_a_reinstall_that_booted_the_old_disk_fails(new_machine, make):
     # Its silence while it starts must not pass for an install.
     machine.server.os.start = lambda start=machine.server.os.start: threading.Timer(1, start).start()
     with pytest.raises(AccelError, match="booted the old disk"):
-        ensure(machine, **REINSTALL)
+        ensure(machine, **REINSTALL, install_timeout=3)
     assert leftovers(machine) == (None, DISARMED)
 
 

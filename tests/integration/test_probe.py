@@ -4,6 +4,7 @@ import errno
 import socket
 import subprocess
 import threading
+from contextlib import nullcontext
 
 import pytest
 
@@ -120,3 +121,21 @@ def test_the_playbook_erases_nothing_behind_a_jump_host_that_is_down(machine, pl
     run = playbook("provision", "-e", "accel_erase=gpu01:os", gpu01=variables)
     assert "through its ProxyCommand cannot be probed" in run.output
     assert "installer started" not in events(machine)
+
+
+@pytest.mark.parametrize("is_replaced", [True, False])
+def test_a_server_that_comes_back_with_its_old_host_key_was_not_reinstalled(machine, jump_host, tmp_path, is_replaced):
+    def new_key():
+        (tmp_path / "host").unlink()
+        subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", tmp_path / "host"], check=True)
+
+    # The jump host's sshd is this server's here, and is reached only while the simulated OS is up.
+    port = in_production(machine).server.os.ssh_port
+    is_up = f"bash -c ': </dev/tcp/127.0.0.1/{port}' 2>/dev/null"
+    sshd = f"unshare --map-user=nobody {conda_programs('openssh')}/sshd -i -f {tmp_path}/sshd_config"
+    (tmp_path / "proxy").write_text(f"{is_up} && exec {sshd}\n")
+    machine.server.os.erase = new_key if is_replaced else lambda: None
+    machine.world.delays.os_install = 2
+    ready = {"host": "gpu01", "ssh": ["ssh", "-F", jump_host, f"-oProxyCommand=sh {tmp_path}/proxy"]}
+    with nullcontext() if is_replaced else pytest.raises(AccelError, match="same SSH host key"):
+        assert ensure(machine, **REINSTALL, ready=ready)["installed"]

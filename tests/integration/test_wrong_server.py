@@ -123,8 +123,12 @@ def test_a_first_install_that_only_woke_a_slow_disk_is_not_called_one(machine):
     machine.server.has_os = True
     for fault in ("no_boot_progress", "ignore_cd_override", "no_network"):
         machine.world.set_fault("gpu01", fault)
-    insert = machine.server.drive._insert
-    machine.server.drive._insert = lambda body: (machine.world.set_fault("gpu01", "no_network", False), insert(body))[1]
+
+    def insert(body, real=machine.server.drive._insert):
+        machine.world.set_fault("gpu01", "no_network", False)
+        real(body)
+
+    machine.server.drive._insert = insert
     result = ensure(machine, **EVERY_CONSENT)
     assert not result["installed"]
     assert "no second boot" in result["warnings"][0]
@@ -212,3 +216,68 @@ def test_a_cards_bmc_that_is_away_for_a_moment_explains_nothing(new_machine):
     with pytest.raises(AccelError, match="its BMC says that an OS runs"):
         ensure(machine, state="setup", interrupt="gpu01", cards=[{"name": "dpu0", "bmc": machine.bmcs["dpu0"]}])
     assert machine.world.writes() == []
+
+
+def answers_while_it_installs(machine, after=0.6):
+    server = machine.server
+    server.os.erase = lambda: threading.Timer(after, server.os.start).start()
+    machine.world.delays.os_install = 3
+
+
+@pytest.mark.parametrize("make", ["idrac9", "supermicro-x86"])
+def test_an_installer_that_answers_keeps_its_image_until_it_has_finished(new_machine, make):
+    machine = new_machine(cards=[], make=make)
+    answers_while_it_installs(machine)
+    assert ensure(machine, erase="gpu01:os")["installed"]
+    assert events(machine)[-2:] == ["installed", "os started"]
+
+
+def test_an_installer_that_answers_and_never_finishes_is_a_failure(machine):
+    answers_while_it_installs(machine)
+    machine.world.delays.os_install = 600
+    with pytest.raises(AccelError, match="no second was seen"):
+        ensure(machine, erase="gpu01:os", install_timeout=3)
+
+
+@pytest.mark.parametrize("make", [None, "ilo5"])
+def test_a_disk_that_the_boot_never_reached_is_not_erased(new_machine, make):
+    machine = new_machine(cards=[], make=make)
+    machine.server.has_os, machine.world.delays.post = True, 60
+    with pytest.raises(AccelError, match="still in its self-test") as failure:
+        ensure(machine, **EVERY_CONSENT, boot_timeout=1)
+    assert (events(machine), "erase" in str(failure.value)) == (["power on"], False)
+
+
+def test_a_mark_of_setup_is_not_believed_with_a_blind_probe(new_machine):
+    machine = in_production(new_machine(cards=[], make="supermicro-x86"))
+    machine.server.override.enabled, machine.server.override.target = "Continuous", "BiosSetup"
+    with pytest.raises(AccelError, match="cannot be probed"):
+        ensure(machine, ready={"host": "127.0.0.1", "ssh": ["ssh", "-oProxyCommand=false"]}, boot_timeout=1)
+    assert machine.world.writes() == []
+
+
+def test_a_bmc_that_refuses_a_lasting_override_is_held_and_resumed_all_the_same(machine):
+    machine.server.has_os, machine.server.override._modes = True, ["Disabled", "Once"]
+    machine.world.set_fault("gpu01", "no_boot_progress")
+    assert ensure(machine, state="powered")["stage"] == "setup"
+    assert ensure(machine)["answers"]
+    # The same override is now an operator's.
+    machine.server.os.stop()
+    machine.server.override.arm("BiosSetup")
+    with pytest.raises(AccelError, match="accel_interrupt"):
+        ensure(machine, boot_timeout=1)
+
+
+def test_an_operators_own_override_outlasts_a_mistyped_image(machine):
+    in_production(machine).server.override.arm("Pxe")
+    with pytest.raises(AccelError, match="still has an override to Pxe") as failure:
+        ensure(machine, **REINSTALL, image="https://images.example.org/typo.iso")
+    assert (machine.server.override.target, failure.value.details["changed"]) == ("Pxe", False)
+
+
+def test_a_lost_reset_is_not_sent_again_while_a_silent_self_test_may_be_running(machine):
+    in_production(machine).world.set_fault("gpu01", "no_boot_progress")
+    machine.world.delays.post = 5
+    goes_away(machine.server, lambda method, path: path.endswith("ComputerSystem.Reset"), after_acting=True)
+    assert ensure(machine, **REINSTALL, boot_timeout=20, install_timeout=60)["installed"]
+    assert events(machine)[:3] == ["reset", "in setup", "reset"]

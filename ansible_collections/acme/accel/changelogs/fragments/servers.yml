@@ -28,7 +28,11 @@ breaking_changes:
     its BMC.
   - >-
     bmc_server - ``installed`` needs proof of a second boot on every BMC, and a reinstall fails without it. Have the
-    installer end with a real reboot.
+    installer end with a real reboot. A reinstall also fails if the SSH host key stays the same. If your image keeps the
+    keys, run again without ``accel_reinstall``.
+  - >-
+    nested_device, server_cards - a standard DPU whose BMC has no ``BootProgress`` is no longer taken to be up because it
+    is on. Give it ``ready``.
 bugfixes:
   - bmc_server - a probe with no name, no route or no jump host no longer leads to a reset, an erase or a suggestion of one.
   - bmc_server - an image that was left in the drive no longer passes for an install, or prevents a reinstall.

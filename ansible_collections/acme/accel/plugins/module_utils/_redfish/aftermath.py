@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..errors import AccelError
-from .override import LockedInPostError
+from .override import CD, SETUP, LockedInPostError
 from .stage import Stage
 
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ _WORDS = {
 
 
 def _disarm(system: System) -> None:
+    # Any other is the operator's own.
+    if system.override.read().target not in (None, CD, SETUP):
+        return
     try:
         system.override.disarm(disk_too=True)
     except LockedInPostError:
@@ -50,4 +53,4 @@ def clean_up_after(error: AccelError, system: System, image: str | None) -> None
     except AccelError:
         state = "The server's state is unknown, and its BMC may still have an override and an image"
     error.next_step = f"{state}{'' if system.was_reset else '. It was not restarted'}. {error.next_step}"
-    error.details["changed"] = system.was_reset or system.drive.has_displaced
+    error.details["changed"] = system.was_reset or system.drive.has_changed or system.override.has_displaced

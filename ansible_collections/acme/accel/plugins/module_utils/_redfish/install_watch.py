@@ -43,28 +43,44 @@ class InstallWatch:
         watch._awaits_installer, watch._tripwire_is_set = armed.target == CD, armed.disk_once
         return watch
 
+    @property
+    def awaits_second_boot(self) -> bool:
+        return self._tripwire_is_set and not self.is_proven
+
     def wait_for(self, probe: Probe, timeout: float) -> bool:
+        """Whether it answers at the end. Before the second boot, what answers may be the installer."""
         begun = time.monotonic()
         while True:
-            answers = probe.answers()
-            if not self.is_proven or self._awaits_installer:
-                # A BMC that is away is no reason to pull the image from under an installer.
-                with suppress(UnreachableError):
-                    self._note(self._system.state(), answers)
-            elapsed = time.monotonic() - begun
-            if answers or elapsed > timeout:
+            answers, elapsed = self.look(probe), time.monotonic() - begun
+            if (answers and not self.awaits_second_boot) or elapsed > timeout:
                 return answers
             time.sleep(jittered(min(max(_SHORTEST_PAUSE, elapsed / 5), LONGEST_PAUSE)))
 
-    def _note(self, state: SystemState, answers: bool) -> None:
-        if not self._awaits_installer:
-            has_tripped = self._tripwire_is_set and not state.armed.disk_once
-            self.is_proven |= has_tripped or (self._has_seen_os and state.stage in BEFORE_AN_OS)
-        elif self._is_past_post(state) and not answers:
+    def look(self, probe: Probe) -> bool:
+        """Whether it answers."""
+        # A BMC that is away is no reason to pull the image from under an installer.
+        with suppress(UnreachableError):
+            if self._awaits_installer:
+                return self._look_for_installer(probe)
+            if not self.is_proven:
+                self._look_for_second_boot(self._system.state())
+        return not self._awaits_installer and probe.answers()
+
+    def _look_for_installer(self, probe: Probe) -> bool:
+        state = self._system.state()
+        if probe.answers():
+            # It is too late for the tripwire.
+            self.is_proven = self._disk_is_empty and self._system.state().stage is Stage.OS
+            return True
+        if self._is_past_post(state):
             self._set_tripwire()
-        if not self._awaits_installer and state.stage is Stage.OS and not answers:
-            self._has_seen_os = True
-            self.is_proven |= self._disk_is_empty
+            self._has_seen_os = state.stage is Stage.OS
+        return False
+
+    def _look_for_second_boot(self, state: SystemState) -> None:
+        has_tripped = self._tripwire_is_set and not state.armed.disk_once
+        self.is_proven = has_tripped or (self._has_seen_os and state.stage in BEFORE_AN_OS)
+        self._has_seen_os |= state.stage is Stage.OS
 
     def _is_past_post(self, state: SystemState) -> bool:
         self._has_seen_self_test |= state.stage is Stage.SELF_TEST

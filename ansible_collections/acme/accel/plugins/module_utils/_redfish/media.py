@@ -28,8 +28,8 @@ class Drive:
         self._make = make
         self._session = make.session
         self._timeout = timeout
-        self.has_displaced = False
-        """It has ejected an image that it did not insert itself."""
+        self.has_changed = False
+        """For good: it has ejected an image that was not its own, or turned remote media on."""
         self._has_inserted = False
 
     def _first_of(self, owner: Document) -> Document | None:
@@ -84,6 +84,7 @@ class Drive:
                     "Turn it on, or run without check mode, which does so.",
                 )
             self._make.show_drives()
+            self.has_changed = True
             wait_for(self._find, self._timeout)
             del self._drive
         self.require()
@@ -97,13 +98,13 @@ class Drive:
             with as_sushy_sees(VirtualMedia, self._session, {key: drive[key] for key in drive.keys() & _NEEDED}) as own:
                 change(own)
 
-        until_done(send, is_done, self._timeout)
+        until_done(send, is_done)
         return wait_for(is_done, self._timeout)
 
     def eject(self) -> None:
         # An iDRAC refuses to eject nothing.
         if not self.is_empty:
-            self.has_displaced |= not self._has_inserted
+            self.has_changed |= not self._has_inserted
             if not self._change(lambda drive: drive.eject_media(), lambda: self.is_empty):
                 raise AccelError("the BMC did not eject its image", "Eject it by hand, and run again.")
 

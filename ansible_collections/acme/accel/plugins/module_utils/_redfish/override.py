@@ -45,6 +45,9 @@ class Override:
         self._make = make
         self._session = make.session
         self._timeout = timeout
+        self._was_written = False
+        self.has_displaced = False
+        """It has overwritten an override that was not its own."""
 
     @cached_property
     def _settings(self) -> Document | None:
@@ -96,6 +99,11 @@ class Override:
                 raise AccelError("the BMC did not clear its boot override", "Clear its pending jobs.")
 
     def _write(self, target: str, enabled: str) -> None:
+        displaces = not self._was_written and self.read().target is not None
+        self._send_as_it_wants(target, enabled)
+        self._was_written, self.has_displaced = True, self.has_displaced or displaces
+
+    def _send_as_it_wants(self, target: str, enabled: str) -> None:
         with_mode = self._make.sends_boot_mode and _MODE in self._make.system.get("Boot", {})
         try:
             self._send(target, enabled, with_mode)

@@ -13,7 +13,7 @@ from .documents import HungError, UnreachableError
 T = TypeVar("T")
 
 LONGEST_ABSENCE = 15
-_TIME_TO_SHOW = 3
+TIME_TO_SHOW = 3
 _IS_PATIENT = ContextVar("is_patient", default=True)
 
 
@@ -44,13 +44,13 @@ def patiently(attempt: Callable[[], T], timeout: float, may_repeat: Callable[[Un
     return outcomes[0]
 
 
-def until_done(send: Callable[[], object], is_done: Callable[[], bool], timeout: float) -> None:
+def until_done(send: Callable[[], object], is_done: Callable[[], bool], time_to_show: float = TIME_TO_SHOW) -> None:
     """For an action whose answer may be lost. It is sent again only once the BMC shows that it had no effect."""
 
     def attempt() -> None:
-        if not (was_lost and wait_for(is_done, min(timeout, _TIME_TO_SHOW))):
+        if not (was_lost and wait_for(is_done, time_to_show)):
             was_lost.append(True)
             send()
 
     was_lost: list[bool] = []
-    patiently(attempt, timeout, lambda _: True)
+    patiently(attempt, LONGEST_ABSENCE, lambda _: True)

@@ -58,6 +58,9 @@ class Probe:
     def answers(self) -> bool:
         return self._knock()[0]
 
+    def host_key(self) -> str | None:
+        return ssh_route.host_key(self.ssh, self.host) if self.ssh else None
+
     def blindness(self) -> str | None:
         """Why it could not succeed, whatever runs at the other end."""
         return self._knock()[1]

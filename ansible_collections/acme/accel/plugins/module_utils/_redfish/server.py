@@ -58,6 +58,13 @@ def decide(idle: bool, answers: bool, installer_inserted: bool, reinstall: bool)
     return Step.TIDY if installer_inserted else Step.KEEP
 
 
+def _no_second_boot() -> AccelError:
+    return AccelError(
+        "it answers, but an install takes two boots and no second was seen: it may have booted the old disk",
+        "Check what runs on it and that the installer ends with a reboot, clear the BMC's pending jobs, and run again.",
+    )
+
+
 class Server:
     def __init__(
         self, system: System, wanted: WantedServer, consent: Consent, check_mode: bool, cards: Sequence[Card] = ()
@@ -178,7 +185,10 @@ class Server:
             if self._reinstall:
                 return Step.INSTALL
             if not self._consent.allows(INTERRUPT):
-                self._give_up(probe)
+                cause = (
+                    f"it is on ({self._system.identity}), but {probe} did not answer in {self._wanted.boot_timeout} s"
+                )
+                self._consent.require([INTERRUPT], cause, "If that is the right address, to boot it from its disk")
         if step is Step.INSTALL and signs.idle:
             probe.require_sight()
         # What a run that was killed has left would divert the next boot.
@@ -210,7 +220,7 @@ class Server:
         self._starter.start_disk()
         if self._signs.await_os():
             return
-        self._signs.require_agreement()
+        self._signs.require_empty_disk()
         if not (image and self._consent.allows(ERASE)):
             self._give_up(probe)
         self._system.drive.require_for(image, may_write=True)
@@ -219,7 +229,7 @@ class Server:
         if self._system.drive.holds(image):
             self._finish_install(probe, InstallWatch.joining(self._system))
         elif not probe.answers():
-            self._signs.require_agreement()
+            self._signs.require_empty_disk()
             self._starter.start_installer(image)
             self._finish_install(probe, InstallWatch(self._system, disk_is_empty=True))
             if not self._installed:
@@ -237,6 +247,7 @@ class Server:
         raise AccelError(cause, "Check its console and the address, or set accel_image to install it.")
 
     def _install_anew(self, probe: Probe) -> None:
+        old_key = None if self._signs.idle else probe.host_key()
         # By way of setup, which shows that the BMC obeys an override, and that the probe is this server's.
         if not self._signs.idle and self._system.override.offers(SETUP):
             self._starter.reset_into_setup()
@@ -246,9 +257,11 @@ class Server:
         self._starter.start_installer(str(self._wanted.image))
         self._finish_install(probe, InstallWatch(self._system))
         if not self._installed:
+            raise _no_second_boot()
+        if old_key and probe.host_key() == old_key:
             raise AccelError(
-                "it answers, but an install takes two boots and no second was seen: it may have booted the old disk",
-                "Check which OS it runs, clear the BMC's pending jobs, and run again.",
+                "it has the same SSH host key as before, so its installer may have given up and left the old OS",
+                "Check which OS it runs. If the image keeps the host's keys, run again without accel_reinstall.",
             )
 
     def _finish_install(self, probe: Probe, watch: InstallWatch | None) -> None:
@@ -258,7 +271,9 @@ class Server:
             probe.require_sight()
             raise AccelError(
                 f"{probe} did not answer within {timeout} s of the install",
-                "Check on its console that it boots the image, and that the image installs unattended.",
+                "Check on its console that the image boots and installs unattended. To try again, turn it off first.",
             )
+        if watch and watch.awaits_second_boot:
+            raise _no_second_boot()
         self._system.put_installer_away()
         self._installed = bool(watch and watch.is_proven)

@@ -8,6 +8,7 @@ from .. import progress
 from ..errors import AccelError
 from ..waiting import wait_for
 from .override import SETUP, Armed
+from .server_lock import is_noted_as_held
 from .stage import Stage
 from .starter import SUBJECT
 
@@ -58,12 +59,11 @@ class Signs:
             return False
         if self._held or self.armed.target != SETUP:
             return self._held
-        # The mark of a run that was killed, unless an OS shows otherwise.
-        if self._probe and self._probe.answers():
+        # The mark of a run that was killed, if the probe bears it out.
+        if self._probe and (self._probe.answers() or self._probe.blindness()):
             return False
-        if self._system.override.can_last:
-            return self.armed.lasting
-        return self._probe is not None and not self._probe.blindness()
+        # An operator may arm one for a single boot too, so that counts only with our own note of it.
+        return self.armed.lasting or (self._probe is not None and is_noted_as_held(self._system.make))
 
     def require_silence(self) -> None:
         """Of a server that runs no OS."""
@@ -85,5 +85,19 @@ class Signs:
         if self._system.state().stage is Stage.OS and (has_waited or not self.await_os()):
             raise AccelError(
                 f"its BMC says that an OS runs, but {self._probe} did not answer in {self._timeout} s",
-                "Check its console, its network, and that the BMC and that address are the same server's.",
+                "Check its console and its network, and that the BMC and that address are the same server's."
+                " To start it anew, turn it off first.",
+            )
+
+    def require_empty_disk(self) -> None:
+        """After a boot from disk that stayed silent. That says something only if the boot got as far as the disk."""
+        self.require_agreement()
+        stage = self._system.state().stage
+        if stage in (Stage.OFF, Stage.SETUP) or (stage is Stage.SELF_TEST and not self._system.has_found_its_disks()):
+            where = {Stage.OFF: "off", Stage.SELF_TEST: "still in its self-test", Stage.SETUP: "in firmware setup"}[
+                stage
+            ]
+            raise AccelError(
+                f"{self._timeout} s after its start it is {where}, so its disk may not have been tried",
+                "Check its console, or raise the boot's timeout.",
             )

@@ -66,15 +66,25 @@ def resolve(ssh: Sequence[str], host: str) -> Route:
     return Route(settings["hostname"], int(settings["port"]), jump)
 
 
-def knock(ssh: Sequence[str], host: str) -> tuple[bool, str | None]:
-    """Whether it greeted and, if the jump host did not even try it, why not."""
+def _greet(ssh: Sequence[str], host: str, *options: str) -> tuple[str, str]:
+    """Its log, and what it and any jump host complained of."""
     # A log of its own, because the ssh to the jump host is greeted too.
     with tempfile.NamedTemporaryFile("r", errors="replace") as log:
-        _, complaint = _run(
-            [ssh[0], "-E", log.name, *(f"-o{each}" for each in _ONLY_GREET), *ssh[1:], "--", host, "true"]
-        )
-        if "Remote protocol version" in log.read():
-            return True, None
+        first = (f"-o{each}" for each in (*_ONLY_GREET, *options))
+        complaint = _run([ssh[0], "-E", log.name, *first, *ssh[1:], "--", host, "true"])[1]
+        return log.read(), complaint
+
+
+def host_key(ssh: Sequence[str], host: str) -> str | None:
+    shown = re.search(r"Server host key: (.+)", _greet(ssh, host, "ConnectTimeout=3")[0])
+    return shown[1].strip() if shown else None
+
+
+def knock(ssh: Sequence[str], host: str) -> tuple[bool, str | None]:
+    """Whether it greeted and, if the jump host did not even try it, why not."""
+    log, complaint = _greet(ssh, host)
+    if "Remote protocol version" in log:
+        return True, None
     if _TRIED_BY_THE_JUMP_HOST.search(complaint):
         return False, None
     said = [line for line in complaint.splitlines() if line.strip() and not line.startswith("debug")]

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 from .. import progress
 from ..errors import AccelError
 from ..waiting import wait_for
+from .documents import RefusedError
 from .override import CD, SETUP, LockedInPostError
+from .server_lock import note_as_held
 from .stage import Stage
 
 if TYPE_CHECKING:
@@ -52,15 +54,17 @@ class Starter:
 
     def power_off(self, gently: bool) -> None:
         progress.report(SUBJECT, "shutting down")
+        note_as_held(self._system.make, False)
         self._system.power_off(gently)
 
     def power_into_setup(self, lasting: bool | None = None) -> None:
         """From off. Where the BMC will never say setup, a lasting override shows a later run that no OS is running."""
         self.require_setup()
         progress.report(SUBJECT, "starting into firmware setup")
-        if lasting is None:
-            lasting = not self._system.make.may_say_setup and self._override.can_last
-        self._override.arm(SETUP, lasting)
+        if lasting is None and not self._system.make.may_say_setup:
+            lasting = self._arm_mark()
+        else:
+            self._override.arm(SETUP, bool(lasting))
         self._system.power_on()
 
         def has_arrived() -> bool:
@@ -84,7 +88,17 @@ class Starter:
         state = self._system.state()
         if state.stage is Stage.UNKNOWN and state.armed.target != SETUP:
             with suppress(LockedInPostError):
-                self._override.arm(SETUP, self._override.can_last)
+                if not self._arm_mark():
+                    note_as_held(self._system.make, True)
+
+    def _arm_mark(self) -> bool:
+        """Whether it lasts. Some BMCs refuse that without having said so."""
+        if self._override.can_last:
+            with suppress(RefusedError):
+                self._override.arm(SETUP, lasting=True)
+                return True
+        self._override.arm(SETUP)
+        return False
 
     def reset_into_setup(self) -> None:
         """A rehearsal of the reset that will start the OS. It shows whether the cards are up in time."""
@@ -147,6 +161,7 @@ class Starter:
     def _start(self, prepare: Callable[[], None]) -> None:
         self._await_cards()
         prepare()
+        note_as_held(self._system.make, False)
         self._system.restart(self._rehearsed)
 
     def start_disk(self) -> None:

@@ -15,7 +15,7 @@ from .documents import RefusedError, UnreachableError
 from .identity import Identity
 from .media import Drive
 from .override import Armed, Override
-from .patience import LONGEST_ABSENCE, until_done
+from .patience import LONGEST_ABSENCE, TIME_TO_SHOW, until_done
 from .stage import Stage
 from .watch import Watch
 
@@ -53,6 +53,9 @@ class System:
         """A BMC may drop out for a while as its server changes power."""
         return Watch(self._read).until(lambda _: True, max(self._read_back_timeout, LONGEST_ABSENCE))
 
+    def has_found_its_disks(self) -> bool:
+        return self.make.has_found_its_disks(self._session.get(self.make.system["@odata.id"]))
+
     @cached_property
     def _reset_action(self) -> Action:
         return Action(self._session, self.make.system, "ComputerSystem.Reset")
@@ -65,8 +68,12 @@ class System:
     def _reset(self, kind: str) -> None:
         before, target = self.state(), self._reset_action.target
         try:
+            # Where only the use of an override can show a reset, that takes a whole self-test.
+            is_slow = before.stage is Stage.UNKNOWN and before.armed.target and not before.armed.lasting
             until_done(
-                lambda: self._session.post(target, {"ResetType": kind}), lambda: self.state() != before, LONGEST_ABSENCE
+                lambda: self._session.post(target, {"ResetType": kind}),
+                lambda: self.state() != before,
+                self._timeout if is_slow else TIME_TO_SHOW,
             )
         except UnreachableError:
             # It may have taken effect.

@@ -31,7 +31,10 @@ class StandardDpu(Family):
     def _probe_answers(self) -> bool | None:
         if not self.probe:
             return None
-        return self._proof.wait_for(self.probe, 0) if self._proof else self.probe.answers()
+        if not self._proof:
+            return self.probe.answers()
+        # Again, because the second boot may have come between the reading and the answer.
+        return self._proof.look(self.probe) and self._proof.look(self.probe)
 
     def read(self, task: str | None) -> CardState:
         # The probe first: once it answers, the override has long been as the boot left it.
@@ -40,7 +43,9 @@ class StandardDpu(Family):
         stage, armed = standard_stage(system), read_armed(system)
         os_runs = None if stage is Stage.UNKNOWN else stage is Stage.OS
         says = "off" if stage is Stage.OFF else progress_of(system)
-        booted = bool(os_runs or not says) if answers is None else answers and os_runs is not False
+        if answers is None and not says:
+            raise AccelError("its BMC does not report whether its OS is up", "Give it `ready`.")
+        booted = bool(os_runs) if answers is None else answers and os_runs is not False
         inserted, to_cd = self.controls.drive.holds(self.image), armed.target == CD
         # The override to the disk is InstallWatch's, and a run that was killed leaves it too.
         was_skipped = (

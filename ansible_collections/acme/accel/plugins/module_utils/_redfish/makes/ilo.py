@@ -27,7 +27,7 @@ _DATE = re.compile(r" (\w{3} \d\d \d{4}|\(\d\d/\d\d/\d{4}\))$")
 class Ilo(Make):
     self_test_is_certain = True
     may_say_setup = True
-    # libredfish's hpe.rs: ForceRestart is the cold boot.
+    # libredfish's hpe.rs: GracefulRestart is the warm one.
     warm_resets = ("GracefulRestart", "ForceRestart")
 
     def is_this(self) -> bool:
@@ -35,6 +35,10 @@ class Ilo(Make):
 
     def own_stage(self, system: Document) -> Stage:
         return _BY_POST_STATE.get(string(system, "Oem", "Hpe", "PostState") or "", Stage.UNKNOWN)
+
+    def has_found_its_disks(self, system: Document) -> bool:
+        discovery = string(system, "Oem", "Hpe", "DeviceDiscoveryComplete", "DeviceDiscovery")
+        return discovery == "vMainDeviceDiscoveryComplete"
 
     def is_version(self, reported: str | None, wanted: str) -> bool:
         return wanted in (reported, _DATE.sub("", reported or ""))

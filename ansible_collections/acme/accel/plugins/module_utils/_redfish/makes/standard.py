@@ -52,6 +52,10 @@ class Make:
         """Of a system that is on, where `BootProgress` does not tell."""
         return Stage.UNKNOWN
 
+    def has_found_its_disks(self, system: Document) -> bool:
+        """Of a system that still says self-test: whether it has got far enough to boot."""
+        return False
+
     @property
     def warm_resets(self) -> tuple[str, ...]:
         """The restarts that should leave the cards their power, best first."""
