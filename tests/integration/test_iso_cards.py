@@ -170,6 +170,7 @@ def test_one_of_several_dpus_behind_a_bmc_is_never_guessed(new_machine):
     with pytest.raises(AccelError, match="2 systems that could be meant"):
         call("nested_device", **options)
     by_path = {**options, "address": options["address"] + machine.cards[1].system}
+    by_path["ready"] = {"host": "127.0.0.1", "port": machine.cards[1].os.ssh_port}
     assert call("nested_device", **by_path)["serial"] == machine.cards[1].serial
 
 

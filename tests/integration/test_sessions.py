@@ -1,10 +1,13 @@
 """How the collection talks to a BMC."""
 
+import gc
+
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.redfish.server import CHASSIS
 from lab.redfish.service import SESSIONS, RedfishError, Reply
+from tests.support.servers import goes_away
 from tests.support.services import call, in_production
 
 
@@ -97,3 +100,14 @@ def test_credentials_go_to_no_other_address(machine, monkeypatch, how):
     with pytest.raises(AccelError, match="credentials go to no other address"):
         call("bmc_info", **machine.bmcs["gpu01"])
     assert [entry for entry in machine.world.journal if entry["part"] == "dpu0"] == []
+
+
+def test_a_login_that_met_an_absent_bmc_does_not_end_the_next_ones_session(machine):
+    def handle(*request, answer=machine.server.handle):
+        gc.collect()
+        return answer(*request)
+
+    machine.server.handle = handle
+    goes_away(machine.server, lambda *_: True)
+    assert call("bmc_info", **machine.bmcs["gpu01"])["system"]["power"] == "Off"
+    assert machine.server.sessions == {}

@@ -37,7 +37,9 @@ class Ilo5(Personality):
         return None
 
     def show(self, tree: Tree) -> None:
-        lay(tree, self.system, {"Oem": {"Hpe": {"PostState": _POST_STATES[self.progress]}}})
+        state = _POST_STATES[self.progress]
+        discovery = {"DeviceDiscovery": "Busy" if state == "InPost" else "vMainDeviceDiscoveryComplete"}
+        lay(tree, self.system, {"Oem": {"Hpe": {"PostState": state, "DeviceDiscoveryComplete": discovery}}})
 
     def show_drive(self, path: str, drive: Drive) -> Json:
         kinds = ["CD", "DVD"] if drive is self.drive else ["Floppy", "USBStick"]

@@ -39,6 +39,11 @@ class _Auth(SessionAuth):  # type: ignore[misc]
             self._connector.set_http_basic_auth(self._username, self._password)
 
 
+class _Service(sushy.Sushy):  # type: ignore[misc]
+    def __del__(self) -> None:
+        """sushy logs out here. One whose login failed would end the next one's session when it is collected."""
+
+
 class Session:
     """Logs in at first use, and out on leaving."""
 
@@ -83,7 +88,7 @@ class Session:
         if not self._logged_in:
             with self._plain_errors("GET", "/redfish/v1/", logging_in=True):
                 if self._service is None:
-                    self._service = sushy.Sushy(self.address.origin, auth=self._auth, connector=self._connector)
+                    self._service = _Service(self.address.origin, auth=self._auth, connector=self._connector)
                 else:
                     self._auth.refresh_session()
             self._logged_in = True
