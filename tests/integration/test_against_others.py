@@ -98,7 +98,7 @@ def image_server(tmp_path):
         server.shutdown()
 
 
-def test_a_server_is_read_installed_and_stopped_on_sushy_tools(emulator, image_server):
+def test_a_server_is_read_booted_from_an_image_and_stopped_on_sushy_tools(emulator, image_server):
     def get(path):
         return requests.get(emulator["address"] + path, auth=("admin", "emulated"), timeout=30).json()
 
@@ -128,7 +128,9 @@ def test_a_server_is_read_installed_and_stopped_on_sushy_tools(emulator, image_s
         "install_timeout": 60,
     }
     try:
-        assert call("bmc_server", **emulator, **options, reinstall="a:os")["installed"]
+        # The emulator shows neither a self-test nor the use of an override, so nothing can prove an install.
+        with pytest.raises(AccelError, match="no second was seen"):
+            call("bmc_server", **emulator, **options, reinstall="a:os")
     finally:
         done.set()
     assert get(system["path"])["Boot"]["BootSourceOverrideTarget"] == "Hdd"

@@ -56,7 +56,7 @@ def test_bmc_server(run, machine):
 def test_a_failure_names_server_device_cause_and_next_step(run, machine):
     bmc = in_setup(machine).bmcs["dpu0"]
     result = run("nested_device", **bmc, server="gpu01", name="dpu0", version="2", image="http://images.example.org/a")
-    assert result["msg"].startswith("gpu01: dpu0: it runs DOCA_2.2.0")
+    assert result["msg"].startswith("gpu01: dpu0: this card (BlueField-3")
     assert result["msg"].endswith("run again with -e accel_interrupt=gpu01")
     assert result["consent"] == {"interrupt": ["gpu01"]}
 

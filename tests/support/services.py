@@ -57,6 +57,7 @@ def in_production(machine, version=BUNDLE_VERSION):
                 card.halt()
                 card._choose_boot_device()
             else:
+                card._arm.cancel()
                 card._finish_boot()
     wait_until(lambda: server.progress == "OSRunning" and bmcs_are_up(machine), "the boot")
     with machine.world.lock:

@@ -41,6 +41,8 @@ class InstallWatch:
             return None
         watch = cls(system)
         watch._awaits_installer, watch._tripwire_is_set = armed.target == CD, armed.disk_once
+        # With a one-time override still armed, a running OS is the old one.
+        watch._has_seen_self_test = armed.lasting
         return watch
 
     @property
@@ -84,8 +86,8 @@ class InstallWatch:
 
     def _is_past_post(self, state: SystemState) -> bool:
         self._has_seen_self_test |= state.stage is Stage.SELF_TEST
-        # A lasting override is never used up, but then the BMC refuses the tripwire until its time has come.
-        if state.armed.target != CD or state.armed.lasting:
+        # A lasting override is never used up, but a BMC that locks refuses the tripwire until its time has come.
+        if state.armed.target != CD or (state.armed.lasting and self._system.override.locks_in_post):
             return state.stage in (Stage.OS, Stage.UNKNOWN)
         # Before a self-test, a running OS may be a stale reading.
         return state.stage is Stage.OS and self._has_seen_self_test

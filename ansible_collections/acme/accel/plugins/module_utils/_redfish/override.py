@@ -46,6 +46,7 @@ class Override:
         self._session = make.session
         self._timeout = timeout
         self._was_written = False
+        self.locks_in_post = False
         self.has_displaced = False
         """It has overwritten an override that was not its own."""
 
@@ -76,7 +77,8 @@ class Override:
 
     def arm(self, target: str, lasting: bool = False) -> None:
         self._write(target, "Continuous" if lasting else "Once")
-        if not wait_for(lambda: self.read() == Armed(target, lasting, False), self._timeout):
+        # Some show every override as lasting.
+        if not wait_for(lambda: self.read() in (Armed(target, each, False) for each in (lasting, True)), self._timeout):
             raise AccelError(f"the BMC did not set its boot override to {target}", "Clear its pending jobs.")
 
     def arm_disk_once(self) -> bool:
@@ -109,6 +111,7 @@ class Override:
             self._send(target, enabled, with_mode)
         except RefusedError as error:
             if "UnableToModifyDuringSystemPOST" in error.message_ids:
+                self.locks_in_post = True
                 raise LockedInPostError(error.cause, "Wait until it is off or runs an OS, and run again.") from error
             if _MODE not in error.cause:
                 raise

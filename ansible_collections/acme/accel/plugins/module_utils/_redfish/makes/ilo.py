@@ -37,6 +37,7 @@ class Ilo(Make):
         return _BY_POST_STATE.get(string(system, "Oem", "Hpe", "PostState") or "", Stage.UNKNOWN)
 
     def has_found_its_disks(self, system: Document) -> bool:
+        # By the same source, this comes later than any state of the self-test.
         discovery = string(system, "Oem", "Hpe", "DeviceDiscoveryComplete", "DeviceDiscovery")
         return discovery == "vMainDeviceDiscoveryComplete"
 
