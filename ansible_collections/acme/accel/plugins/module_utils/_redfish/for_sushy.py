@@ -25,11 +25,16 @@ class _Connector:
         self.refusal: RefusedError | None = None
 
     def get(self, path: str, **_: Any) -> Response:
-        response = self._session.read(path)
-        if path == self._document["@odata.id"]:
-            response._content = json.dumps({"Id": "", "Name": "", **self._document}).encode()
-            # Not every BMC that takes a PATCH says so. One that does not will refuse it.
-            response.headers["Allow"] = "GET, PATCH"
+        from requests import Response
+
+        is_own = path == self._document["@odata.id"]
+        response = Response()
+        response.status_code = 200
+        response._content = json.dumps(
+            {"Id": "", "Name": "", **(self._document if is_own else self._session.get(path))}
+        ).encode()
+        # Not every BMC that takes a PATCH says so. One that does not will refuse it.
+        response.headers["Allow"] = "GET, PATCH"
         return response
 
     def patch(self, path: str, data: Document, **_: Any) -> None:

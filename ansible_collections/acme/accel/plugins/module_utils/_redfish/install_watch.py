@@ -97,5 +97,6 @@ class InstallWatch:
             with suppress(RefusedError):
                 self._tripwire_is_set = self._system.override.offers(DISK) and self._system.override.arm_disk_once()
             # Or a lasting override would start the installer again.
-            self._system.override.disarm()
+            if not self._tripwire_is_set:
+                self._system.override.disarm()
             self._awaits_installer = False

@@ -101,7 +101,7 @@ class Override:
                 raise AccelError("the BMC did not clear its boot override", "Clear its pending jobs.")
 
     def _write(self, target: str, enabled: str) -> None:
-        displaces = not self._was_written and self.read().target is not None
+        displaces = not self._was_written and self.read(self._make.system).target is not None
         self._send_as_it_wants(target, enabled)
         self._was_written, self.has_displaced = True, self.has_displaced or displaces
 

@@ -177,10 +177,6 @@ class Session:
             exceptions.raise_for_response("POST", url, response)
         return response
 
-    def read(self, path: str) -> Response:
-        """With its headers."""
-        return self._request("GET", path)
-
     def _request(self, method: str, path: str, **options: Any) -> Response:
         def may_repeat(error: UnreachableError) -> bool:
             return method != "POST" or not self._logged_in

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 SUBJECT = "server"
 # A card's BMC may need a moment to show that the card has gone down.
 _TIME_TO_SHOW = 1
+_SHORTEST_CARD_BOOT = 20
 
 
 def _has_used_override(state: SystemState) -> bool:
@@ -129,19 +131,24 @@ class Starter:
 
     def _are_cards_first(self) -> bool:
         has_left, were_down, has_ended = False, False, False
+        begun, next_look = time.monotonic(), _TIME_TO_SHOW / 2
 
         def has_self_test_ended() -> bool:
-            nonlocal has_left, were_down, has_ended
-            state = self._system.state()
+            nonlocal has_left, were_down, has_ended, next_look
+            state, elapsed = self._system.state(), time.monotonic() - begun
             has_left |= state.stage is Stage.SELF_TEST
             has_ended = _has_used_override(state) or (has_left and state.stage is not Stage.SELF_TEST)
-            were_down = were_down or not (has_ended or self._cards_are_up())
+            if not (has_ended or were_down) and elapsed >= next_look:
+                were_down, next_look = not self._cards_are_up(), elapsed + min(elapsed, _SHORTEST_CARD_BOOT)
             return has_ended
 
         wait_for(has_self_test_ended, self._timeout, longest_pause=2)
+        is_late = not self._cards_are_up()
         self._require_no_os()
-        is_late = bool(self._cards) and wait_for(lambda: not self._cards_are_up(), _TIME_TO_SHOW)
         self._mark_setup()
+        if self._cards and not is_late:
+            time.sleep(_TIME_TO_SHOW)
+            is_late = not self._cards_are_up()
         # If its end was never seen, nothing shows that cards which restarted were back in time.
         return not is_late and (has_ended or not were_down)
 

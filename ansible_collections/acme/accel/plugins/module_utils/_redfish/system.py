@@ -65,8 +65,8 @@ class System:
         listed = self._reset_action.allowed("ResetType")
         return [kind for kind in kinds if kind in listed or not listed]
 
-    def _reset(self, kind: str) -> None:
-        before, target = self.state(), self._reset_action.target
+    def _reset(self, kind: str, before: SystemState) -> None:
+        target = self._reset_action.target
         try:
             # Where only the use of an override can show a reset, that takes a whole self-test.
             is_slow = before.stage is Stage.UNKNOWN and before.armed.target and not before.armed.lasting
@@ -85,11 +85,11 @@ class System:
         return self.state().stage is Stage.OFF
 
     def power_on(self) -> None:
-        deadline = time.monotonic() + POWER_ON_TIMEOUT
+        before, deadline = self.state(), time.monotonic() + POWER_ON_TIMEOUT
 
         def is_accepted() -> bool:
             try:
-                self._reset(self._reset_action.best("ResetType", "On", "ForceOn"))
+                self._reset(self._reset_action.best("ResetType", "On", "ForceOn"), before)
             except RefusedError as error:
                 if error.status != 409 or time.monotonic() > deadline:
                     raise
@@ -102,8 +102,9 @@ class System:
 
     def power_off(self, gently: bool) -> None:
         for kind in self.offered(*["GracefulShutdown"] * gently, "ForceOff"):
-            if not self._is_off():
-                self._reset(kind)
+            before = self.state()
+            if before.stage is not Stage.OFF:
+                self._reset(kind, before)
             if wait_for(self._is_off, min(self._timeout, SHUTDOWN_TIMEOUT)):
                 return
         raise AccelError("it did not power off", "See the BMC's log.")
@@ -117,7 +118,7 @@ class System:
         # A graceful restart may be ignored. That shows only where a restart is sure to change the reading.
         can_tell = not before.armed.lasting and (before.stage in (Stage.OS, Stage.SETUP) or before.armed.target)
         for kind in kinds or self.offered(*self.make.warm_resets):
-            self._reset(kind)
+            self._reset(kind, before)
             is_sure = kind != "GracefulRestart" or not can_tell
             if is_sure or wait_for(lambda: self.state() != before, min(self._timeout, SHUTDOWN_TIMEOUT)):
                 return kind
