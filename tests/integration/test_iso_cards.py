@@ -4,6 +4,7 @@ import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils._redfish.probe import Probe
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
+from tests.support import servers
 from tests.support.services import bring_up_cards, call, declaration, in_production, in_setup
 
 ERASED = ("dpu0", "installer started")
@@ -170,11 +171,14 @@ def test_one_of_several_dpus_behind_a_bmc_is_never_guessed(new_machine):
     with pytest.raises(AccelError, match="2 systems that could be meant"):
         call("nested_device", **options)
     by_path = {**options, "address": options["address"] + machine.cards[1].system}
-    by_path["ready"] = {"host": "127.0.0.1", "port": machine.cards[1].os.ssh_port}
     assert call("nested_device", **by_path)["serial"] == machine.cards[1].serial
 
 
-def test_a_dpu_whose_bmc_does_not_say_that_its_os_is_up_needs_a_probe(new_machine):
-    machine = in_production(new_machine(cards=["standard"]))
-    with pytest.raises(AccelError, match="does not report whether its OS is up"):
-        bring_up_cards(machine, cards=[{"name": "dpu0"}])
+@pytest.mark.parametrize("is_running", [True, False])
+def test_no_os_is_started_on_a_dpu_that_cannot_show_that_it_is_up(new_machine, is_running):
+    machine = new_machine(cards=["standard"])
+    if is_running:
+        in_production(machine)
+    with pytest.raises(AccelError, match="dpu0: its BMC does not report when its OS is up"):
+        servers.ensure(machine, cards=[{"name": "dpu0"}], **servers.REINSTALL)
+    assert servers.events(machine) == ([] if is_running else ["power on", "in setup"])

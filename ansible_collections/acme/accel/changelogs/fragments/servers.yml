@@ -31,8 +31,8 @@ breaking_changes:
     installer end with a real reboot. A reinstall also fails if the SSH host key stays the same. If your image keeps the
     keys, run again without ``accel_reinstall``.
   - >-
-    nested_device, server_cards - a standard DPU whose BMC has no ``BootProgress`` is no longer taken to be up because it
-    is on. Give it ``ready``.
+    provision - no OS is started on a standard DPU that has neither ``ready`` nor ``BootProgress``, because nothing shows
+    that the card is up. Give it ``ready``.
 bugfixes:
   - bmc_server - a probe with no name, no route or no jump host no longer leads to a reset, an erase or a suggestion of one.
   - bmc_server - an image that was left in the drive no longer passes for an install, or prevents a reinstall.

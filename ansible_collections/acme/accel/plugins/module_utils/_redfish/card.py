@@ -95,11 +95,16 @@ class Card:
             return state.booted and state.healthy
         return False
 
+    def require_visible_boot(self) -> None:
+        with about(self._consent.target), suppress(UnreachableError):
+            self._family.require_visible_boot()
+
     def await_up(self) -> None:
         with about(self._consent.target):
             state = self._watch.until(lambda seen: seen.booted and seen.healthy, self._wanted.boot_timeout)
             if not (state.booted and state.healthy):
                 raise AccelError(f"it is not up ({state.progress}), so no OS was started", "Check its console.")
+        self.require_visible_boot()
 
     @property
     def busy_for(self) -> float:

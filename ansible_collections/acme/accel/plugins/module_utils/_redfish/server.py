@@ -110,6 +110,9 @@ class Server:
             if not system.override.offers(CD):
                 raise AccelError("its BMC cannot boot it from a CD", "Check the licence, or leave the image out.")
             system.drive.require_for(image, may_write=not self._check_mode)
+        if self._wanted.probe and not self._signs.idle:
+            for card in self._cards:
+                card.require_visible_boot()
         if self._check_mode:
             return
         self._has_begun = True

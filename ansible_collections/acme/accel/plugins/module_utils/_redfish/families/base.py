@@ -78,6 +78,9 @@ class Family(ABC):
     def install(self) -> str | None:
         """Start sending the image, and return the path of the task, if there is one."""
 
+    def require_visible_boot(self) -> None:  # noqa: B027
+        """Fail if nothing would show whether it has finished booting."""
+
     def check_installable(self) -> None:  # noqa: B027
         """Fail, before any write, if `install` could not work."""
 

@@ -43,9 +43,7 @@ class StandardDpu(Family):
         stage, armed = standard_stage(system), read_armed(system)
         os_runs = None if stage is Stage.UNKNOWN else stage is Stage.OS
         says = "off" if stage is Stage.OFF else progress_of(system)
-        if answers is None and not says:
-            raise AccelError("its BMC does not report whether its OS is up", "Give it `ready`.")
-        booted = bool(os_runs) if answers is None else answers and os_runs is not False
+        booted = bool(os_runs or not says) if answers is None else answers and os_runs is not False
         inserted, to_cd = self.controls.drive.holds(self.image), armed.target == CD
         # The override to the disk is InstallWatch's, and a run that was killed leaves it too.
         was_skipped = (
@@ -63,6 +61,10 @@ class StandardDpu(Family):
             leftovers=inserted or (to_cd and bool(self.image)),
             failure="an OS answers, but nothing shows that the installer ran" if answers and was_skipped else None,
         )
+
+    def require_visible_boot(self) -> None:
+        if not self.probe and not progress_of(self.system):
+            raise AccelError("its BMC does not report when its OS is up, so no OS can wait for it", "Give it `ready`.")
 
     def check_installable(self) -> None:
         self.controls.drive.require()
