@@ -91,8 +91,7 @@ class Card:
     def is_up(self) -> bool:
         """Whether it is booted and healthy at this moment, whatever its version."""
         with suppress(UnreachableError):
-            state = self._family.read(self._task)
-            return state.booted and state.healthy
+            return self._family.is_up()
         return False
 
     def require_visible_boot(self) -> None:
@@ -101,9 +100,12 @@ class Card:
 
     def await_up(self) -> None:
         with about(self._consent.target):
-            state = self._watch.until(lambda seen: seen.booted and seen.healthy, self._wanted.boot_timeout)
-            if not (state.booted and state.healthy):
-                raise AccelError(f"it is not up ({state.progress}), so no OS was started", "Check its console.")
+            with impatient():
+                is_up = self.is_up()
+            if not is_up:
+                state = self._watch.until(lambda seen: seen.booted and seen.healthy, self._wanted.boot_timeout)
+                if not (state.booted and state.healthy):
+                    raise AccelError(f"it is not up ({state.progress}), so no OS was started", "Check its console.")
         self.require_visible_boot()
 
     @property

@@ -74,6 +74,11 @@ class Family(ABC):
     @abstractmethod
     def read(self, task: str | None) -> CardState: ...
 
+    def is_up(self) -> bool:
+        """Whether it is booted and healthy, for a family that can tell in fewer requests than `read`."""
+        state = self.read(None)
+        return state.booted and state.healthy
+
     @abstractmethod
     def install(self) -> str | None:
         """Start sending the image, and return the path of the task, if there is one."""

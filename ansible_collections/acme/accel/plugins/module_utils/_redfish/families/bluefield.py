@@ -74,13 +74,19 @@ class BlueField(Family):
         name = places[0]() or places[1]()
         return next((mode for mode, known in _MODE_NAMES.items() if known == name), None)
 
+    def _has_booted(self, system: Document) -> bool:
+        # In NIC mode the card runs no OS, and has no version to report.
+        return _progress(system) in (("UEFI", "OSRunning") if self._mode == NIC_MODE else _RUNNING)
+
+    def is_up(self) -> bool:
+        system = self.session.get(self.system["@odata.id"])
+        return self._has_booted(system) and is_healthy(system)
+
     def read(self, task: str | None) -> CardState:
         # Tasks first: read the other way round, an old OS could pass for the result of a finished task.
         tasks = update_tasks(self.session)
         system = self.session.get(self.system["@odata.id"])
-        progress = _progress(system)
-        # In NIC mode the card runs no OS, and has no version to report.
-        booted = progress in (("UEFI", "OSRunning") if self._mode == NIC_MODE else _RUNNING)
+        progress, booted = _progress(system), self._has_booted(system)
         version = self._version("DPU_OS")
         ours = find_task(tasks, task)
         return CardState(
