@@ -423,3 +423,156 @@ releases:
           name: batches
           namespace: null
     release_date: '2027-01-04'
+  0.7.0:
+    changes:
+      breaking_changes:
+        - A relaunched AWX job fails if it has consent to erase, reinstall or interrupt.
+          Launch its template anew.
+        - A sliced AWX job erases nothing unless ``acme.accel.check`` has run before
+          it in its workflow. Import ``deploy/awx/templates.yml`` again, and use the
+          workflow ``rollout``.
+        - An entry of those variables that names no server, card or drive of the inventory
+          is an error, and so is a list that ``-e`` has cut at a space. Correct the
+          entry, or take it out.
+        - Brackets in consent, ``accel_rearm`` and ``accel_decommission`` are a range,
+          as in an inventory file, and no longer a set of characters. Write ``gpu0[1:3]``
+          for ``gpu0[1-3]`` or ``gpu0[123]``.
+        - Two servers or cards that lead to the same system are refused. Where one
+          BMC has several systems, add each one's path to its address.
+        - bmc_firmware - a BlueField's ``DPU_OS`` is refused, because a bundle erases
+          the card. Use ``nested_device``.
+        - bmc_firmware - a component that the BMC marks as not updatable is refused.
+          If it comes in another component's package, name that one, or set ``send_target``
+          to false.
+        - bmc_firmware - the firmware of the manager on a tray of GPUs is no longer
+          taken for the BMC's own. Give ``interrupt`` to update it under a running
+          server.
+        - bmc_server - ``installed`` needs proof of a second boot on every BMC, and
+          a reinstall fails without it. Have the installer end with a real reboot.
+          A reinstall also fails if the SSH host key stays the same. If your image
+          keeps the keys, run again without ``accel_reinstall``.
+        - bmc_server - a server whose BMC says that an OS runs while its probe is
+          silent is no longer restarted or erased, with any consent. Mend the probe,
+          or turn the server off and give ``accel_reinstall``.
+        - bmc_server - a server whose probe answers while its BMC says off or setup
+          fails. Correct the address of the server or of its BMC.
+        - ironic_hook, ironic_gate - a node that is in ``enroll`` or ``manageable``
+          is left alone, because ``provide`` erases it. Give ``accel_erase=SERVER:os``
+          once for each new node, and for any that an earlier release left held or
+          failed.
+        - nested_device, server_cards - a BlueField's install no longer turns off
+          the host's rshim, and the BMC gives rshim back afterwards. If you relied
+          on that to lock the host out, set ``HostRshim`` to ``Disabled`` on the card's
+          BMC.
+        - provision - no OS is started on a standard DPU that has neither ``ready``
+          nor ``BootProgress``, because nothing shows that the card is up. Give it
+          ``ready``.
+      bugfixes:
+        - A BMC that is away for a few seconds no longer fails a task.
+        - A GPU that is lent to NVIDIA's kernel module goes to the driver ``nvidia``.
+          It went to ``nvidia-nvswitch``, so it could not be enrolled. Any other module
+          that has several drivers is handled too.
+        - A worker ends when its run is killed or its terminal is closed, and Ctrl-C
+          closes its sessions.
+        - In consent, ``!gpu01`` now subtracts that server. It was ignored, and the
+          server could be reinstalled.
+        - In consent, ``gpu[10:12]`` now names gpu10 to gpu12. It named gpu0, gpu1
+          and gpu2.
+        - bmc_firmware - check mode no longer plans a fetch that the BMC cannot do.
+        - bmc_firmware - do not take somebody else's job for this update, or restart
+          the BMC while one runs.
+        - bmc_firmware - follow a component whose id holds its version.
+        - bmc_firmware - recognise the BMC's own firmware on an iLO and a DGX, and
+          restart the BMC in a way that it offers.
+        - bmc_firmware - report a job that waits for the server's restart, instead
+          of waiting for all of ``install_timeout``.
+        - bmc_firmware, nested_device - a BMC whose clock has gone back since its
+          last update can be updated.
+        - bmc_info - finds all four GPUs of a GB300, and a DPU that is named after
+          its riser.
+        - bmc_info, server_cards - a resource that the BMC forbids is an error that
+          names its cause, and not an empty list.
+        - bmc_server - a probe with no name, no route or no jump host no longer leads
+          to a reset, an erase or a suggestion of one.
+        - bmc_server - a run that was killed with a server in setup can be run again
+          on a BMC that does not report setup.
+        - bmc_server - a second run no longer resets a server that the first is installing.
+        - bmc_server - an image that was left in the drive no longer passes for an
+          install, or prevents a reinstall.
+        - bmc_server - the image and the overrides are tried before an OS is stopped.
+          A failure leaves neither behind, says what state the server is in, and reports
+          ``changed`` truly.
+        - nested_device - a BlueField with BMC 23.10 is seen to be running, and is
+          refused an install that its BMC cannot fetch.
+        - nested_device - an IPU is known by the UUID of its service root, and is
+          refused an image that is not on HTTPS.
+        - nested_device, server_cards - a card is not erased when its probe could
+          not have succeeded, or when its probe and its BMC disagree.
+        - nested_device, server_cards - an image left in a card's drive, or an ignored
+          override, no longer passes for an install.
+        - server_cards - one card's failure no longer leaves another with its installer
+          armed.
+      major_changes:
+        - bmc_server - follows the rules of iDRAC 9 and 10, iLO 5 to 7, XCC, Supermicro,
+          AMI and OpenBMC for overrides, virtual media and resets.
+      minor_changes:
+        - A variable such as ``acel_ironic_node`` or ``accel_bcm`` fails its server
+          with the right name, unless a template uses it.
+        - The inventory plugins give an inspected server its serial number as ``accel_bmc.serial``,
+          unless ``serials`` is false.
+        - The playbook ``check`` checks the whole inventory and any consent, asks
+          each BMC which system it is, and changes nothing.
+        - The probe follows Ansible's SSH settings, OpenSSH's configuration and any
+          jump host. The lookup ``ssh_probe`` gives it to a playbook of your own.
+        - bmc_firmware - add ``serial``, which the BMC must report before any write.
+        - bmc_firmware - return ``pending`` with a failure whose update waits for
+          a restart.
+        - bmc_firmware - send the parameters that an iDRAC, an iLO, an XCC, a Supermicro,
+          a DGX, a GH200, a GB300 and a BlueField want, and upload to an iLO in its
+          own form.
+        - bmc_firmware - wait for a root of trust's background copy, and reset a BlueField's
+          after its update.
+        - bmc_info, bmc_server, server_cards - add ``serial``, which the BMC must
+          report. The inventory has it as ``accel_bmc.serial``.
+        - bmc_server - a request for consent shows the server's maker, model and serial
+          number.
+        - bmc_server - add ``cards``, which must be up before any OS starts. The reset
+          that leaves setup is rehearsed, and refused if the cards would be late.
+        - nested_device, server_cards - a request for consent shows the card's maker,
+          model and serial number.
+        - server_cards - add ``ready`` and ``image``, by which it checks the server
+          before it stops it.
+        - server_cards - reads a BlueField's NIC firmware back after an install, and
+          cycles the server's power in setup if it has not changed. ``nested_device``
+          returns ``nic_firmware`` and ``needs_power_cycle``.
+      release_summary: '``provision`` installs servers with the BMCs of Dell, HPE,
+        Lenovo, Supermicro, AMI and NVIDIA, as far as simulations of them show, and
+        refuses the slips that could reset or erase the wrong one.'
+      security_fixes:
+        - A password that Ansible takes for a template is no longer printed. The failure
+          names its variable and the remedy.
+        - The query of an image's URL, which may hold a signature, is masked in all
+          output.
+    fragments:
+      - cards.yml
+      - drivers.yml
+      - firmware-on-each-make.yml
+      - servers.yml
+      - the-right-server.yml
+    modules:
+      - description: Check a server's variables, and that its BMCs are no other server's
+        name: check_bmc
+        namespace: ''
+    objects:
+      role:
+        - description: Check that consent names servers, and that no two servers or
+            cards are the same
+          name: check
+          namespace: null
+    plugins:
+      lookup:
+        - description: The probe that reaches this host as Ansible's own SSH connection
+            does
+          name: ssh_probe
+          namespace: null
+    release_date: '2027-01-08'
