@@ -85,7 +85,10 @@ def test_a_card_that_fails_when_its_host_starts_fails_the_server(machine, playbo
         start(),
         machine.world.set_fault("dpu0", "unhealthy"),
     )
-    assert "gpu01: dpu0: its BMC reports it unhealthy" in playbook("provision", gpu01=host_variables(machine)).output
+    run = playbook("provision", gpu01=host_variables(machine))
+    assert run.status != 0
+    assert "gpu01: dpu0: its BMC reports it unhealthy" in run.output
+    assert ["gpu01", "dpu0", "failed"] in [line.split()[:3] for line in run.output.splitlines()]
 
 
 STAGES = {

@@ -13,7 +13,8 @@ description:
   - Silence alone never leads to an install. The server is booted from its disk first, and is installed only if it
     still does not answer O(ready) and O(erase) names it.
   - If the BMC says that an OS runs while O(ready) is silent, or that none runs while O(ready) answers, the task fails.
-  - No OS or installer is started until each of O(cards) is up. The cards themselves are not changed.
+  - No OS or installer is started until each of O(cards) is up. They are checked again afterwards, because starting a
+    server can restart them. Nothing is installed on them.
   - After an install or a failure, the image is ejected and no boot override is left.
 version_added: 0.1.0
 author: acme.accel maintainers
@@ -77,6 +78,12 @@ installed:
   description: Whether this call saw an install to its end, with proof that the installer ran.
   returned: success
   type: bool
+cards:
+  description: Each of O(cards) as it was checked, in the form that M(acme.accel.server_cards) returns.
+  returned: with O(state=running), after a change
+  type: list
+  elements: dict
+  version_added: 0.7.0
 elapsed:
   description: The seconds that it took.
   returned: always
@@ -89,6 +96,7 @@ consent:
 """
 
 from ..module_utils._redfish.server import Server
+from ..module_utils._redfish.server_cards import check_after_start
 from ..module_utils.ansible_module import Options, Result, run, timed
 from ..module_utils.server_options import SERVER_OPTIONS, opened
 
@@ -100,7 +108,9 @@ ARGUMENT_SPEC = {**SERVER_OPTIONS, "state": {"type": "str", "default": "running"
 @timed
 def execute(options: Options, check_mode: bool) -> Result:
     with opened(options, check_mode) as task:
-        return task.server(task.wanted.held, check_mode).reach(_STATES[options["state"]])
+        result = task.server(task.wanted.held, check_mode).reach(_STATES[options["state"]])
+        has_started = options["state"] == "running" and result["changed"] and not check_mode
+        return check_after_start(task, result) if has_started else result
 
 
 def main() -> None:

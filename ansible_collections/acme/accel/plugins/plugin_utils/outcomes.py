@@ -78,7 +78,8 @@ class Outcome:
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         yield self.server, "", self.word, _clock(sum(each.get("elapsed", 0) for each in self._results)), self.detail
-        checked = {card["name"]: card for card in self._result("checked").get("cards", [])}
+        last = self._result("checked") or self._result("boot")
+        checked = {card["name"]: card for card in last.get("cards", [])}
         for card in self._result("brought_up").get("cards", []):
             word = self._card_word(card, checked.get(card["name"], {}))
             yield self.server, card["name"], word, _clock(card["elapsed"]), card["version"] or ""

@@ -255,3 +255,19 @@ class ServerCards:
             self._attempt(card, partial(workers[card.name].finish, beside, check_mode=False))
             card.seconds = workers[card.name].busy_for
         self._fail_for(cards)
+
+
+def check_after_start(task: ServerTask, started: Result) -> Result:
+    """Adds the cards to the result of a server's start, which may have restarted them."""
+    work = ServerCards(replace(task, wanted=replace(task.wanted, held=False)), check_mode=False)
+
+    def result() -> Result:
+        checked = work.result()
+        return {**started, "cards": checked["cards"], "warnings": started["warnings"] + checked["warnings"]}
+
+    try:
+        work.check()
+    except AccelError as error:
+        error.details = {**error.details, **result()}
+        raise
+    return result()

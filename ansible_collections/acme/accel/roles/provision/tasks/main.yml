@@ -19,16 +19,10 @@
         ready: "{{ __provision_probe }}"
       register: provision_brought_up
 
-    - name: Boot the server, installing it if that is needed and allowed
+    - name: Boot the server, installing it if that is needed and allowed, and check its cards again
       acme.accel.bmc_server:
         state: running
         held: "{{ provision_brought_up.held }}"
         image: "{{ accel_image | default(omit, true) }}"
         ready: "{{ __provision_probe }}"
       register: provision_boot
-
-    - name: Check the cards again, because starting a server can restart them
-      acme.accel.server_cards:
-        state: checked
-      register: provision_checked
-      when: provision_boot is changed and not ansible_check_mode

@@ -19,4 +19,6 @@ __provision_is_ours: >-
        accel_ironic_node | default('') or accel_ironic_cloud | default('')
        or accel_metal3_namespace | default('') or accel_metal3_host | default('')) }}
 
-provision_cards: "{{ [provision_brought_up | default({}), provision_checked | default({})] | acme.accel.card_results }}"
+provision_cards: >-
+  {{ [provision_brought_up | default({}), provision_boot | default({}), provision_checked | default({})]
+     | acme.accel.card_results }}
