@@ -1,8 +1,12 @@
+import time
+from collections import Counter
 from contextlib import nullcontext
 
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils._redfish.families import bluefield
+from ansible_collections.acme.accel.plugins.module_utils._redfish.session import Session
+from ansible_collections.acme.accel.plugins.module_utils._redfish.tasks import UpdateTasks
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.processes import wait_until
 from lab.redfish.bluefield import (
@@ -34,6 +38,26 @@ def test_it_installs_waits_for_the_new_os_and_then_changes_nothing(machine):
     machine.world.journal.clear()
     assert not ensure(machine)["changed"]
     assert (machine.world.writes(), card.sessions) == ([], {})
+
+
+def test_a_long_install_does_not_keep_reading_the_clock_or_the_version(machine):
+    machine.world.delays.card_install, machine.world.delays.stale_progress = 4, 0
+    in_setup(machine).world.journal.clear()
+    assert ensure(machine)["version"] == BUNDLE_VERSION
+    reads = Counter(entry["path"].rpartition("/")[2] for entry in machine.world.journal if "path" in entry)
+    assert reads["Bluefield"] > 8
+    assert reads["TaskService"] == 2
+    assert reads["DPU_OS"] <= 3
+
+
+def test_a_finished_task_grows_older_between_readings(machine):
+    ensure(in_setup(machine))
+    with Session({**machine.bmcs["dpu0"], "validate_certs": True, "timeout": 5}) as session:
+        tasks = UpdateTasks(session)
+        [before] = tasks.read()
+        time.sleep(0.2)
+        [after] = tasks.read()
+    assert after.age >= before.age + 0.2
 
 
 def test_check_mode_writes_nothing(machine):

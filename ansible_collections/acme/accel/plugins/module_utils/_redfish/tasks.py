@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -103,7 +104,7 @@ def start_task(session: Session, send: Callable[[], Response]) -> str | None:
         response = send()
     except (UnreachableError, RefusedError):
         # The request may have arrived although its answer did not, or another run was quicker.
-        running = [task.path for task in update_tasks(session) if task.running]
+        running = [task.path for task in UpdateTasks(session).read() if task.running]
         if not running:
             raise
         return running[0]
@@ -133,19 +134,40 @@ def find_task(tasks: list[Task], path: str | None) -> Task | None:
     return next((task for task in tasks if canonical(task.path).rpartition("/")[2] == wanted), None)
 
 
-def _listed(session: Session) -> list[tuple[Document, Task]]:
-    service = session.find(link(session.root, "Tasks") or "/redfish/v1/TaskService")
-    return [(each, read_task(each, string(service, "DateTime"))) for each in session.members(service, "Tasks")]
+def _service(session: Session) -> Document | None:
+    return session.find(link(session.root, "Tasks") or "/redfish/v1/TaskService")
 
 
 def all_tasks(session: Session) -> list[Task]:
-    return [task for _, task in _listed(session)]
+    service = _service(session)
+    return [read_task(each, string(service, "DateTime")) for each in session.members(service, "Tasks")]
 
 
-def update_tasks(session: Session) -> list[Task]:
+class UpdateTasks:
     """On a card's BMC, whose install may go by any name. Only a task's record of its request rules it out."""
-    return [
-        task
-        for document, task in _listed(session)
-        if "UpdateService" in (string(document, "Payload", "TargetUri") or "UpdateService")
-    ]
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._service: Document | None = None
+        self._read_at = 0.0
+        self._ends: set[str | None] = set()
+
+    def read(self) -> list[Task]:
+        is_first = self._service is None
+        if is_first:
+            self._read_service()
+        documents = [
+            each
+            for each in self._session.members(self._service, "Tasks")
+            if "UpdateService" in (string(each, "Payload", "TargetUri") or "UpdateService")
+        ]
+        # The BMC's clock is needed only when a task has newly ended. From then on, ours will do.
+        ends = {string(each, "EndTime") for each in documents} - {None}
+        if not is_first and not ends <= self._ends:
+            self._read_service()
+        self._ends, since = ends, time.monotonic() - self._read_at
+        tasks = [read_task(each, string(self._service, "DateTime")) for each in documents]
+        return [task if task.age is None else replace(task, age=task.age + since) for task in tasks]
+
+    def _read_service(self) -> None:
+        self._service, self._read_at = _service(self._session), time.monotonic()

@@ -10,6 +10,7 @@ from ...errors import AccelError
 from ..documents import Document, string
 from ..identity import Identity
 from ..probe import Probe
+from ..tasks import UpdateTasks
 
 if TYPE_CHECKING:
     from ..session import Session
@@ -57,6 +58,7 @@ class Family(ABC):
         self.image = image
         self.probe = probe
         self.timeout = timeout
+        self.tasks = UpdateTasks(session)
         self.serial = string(system, "SerialNumber")
 
     @property

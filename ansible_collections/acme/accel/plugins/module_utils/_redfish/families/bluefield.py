@@ -10,7 +10,7 @@ from ...errors import AccelError
 from ...waiting import wait_for
 from ..addresses import image_url
 from ..documents import Document, action, array, canonical, dig, link, links, string
-from ..tasks import INSTALL_WINDOW, Task, find_task, start_task, transfer_stage, update_tasks
+from ..tasks import INSTALL_WINDOW, Task, find_task, start_task, transfer_stage
 from .base import DPU_MODE, NIC_MODE, CardState, Family, is_healthy
 
 # The BMC samples the card every 30 s, so for a while it may still show the old OS as running.
@@ -37,6 +37,7 @@ def _protocols(offered: list[object]) -> Iterator[str]:
 class BlueField(Family):
     _task_missed_at: float | None = None
     _has_borrowed_rshim = False
+    _os_version: str | None = None
 
     @staticmethod
     def recognises(root: Document, system: Document) -> bool:
@@ -84,11 +85,14 @@ class BlueField(Family):
 
     def read(self, task: str | None) -> CardState:
         # Tasks first: read the other way round, an old OS could pass for the result of a finished task.
-        tasks = update_tasks(self.session)
+        tasks = self.tasks.read()
         system = self.session.get(self.system["@odata.id"])
         progress, booted = _progress(system), self._has_booted(system)
-        version = self._version("DPU_OS")
         ours = find_task(tasks, task)
+        # It cannot change between our request and the card's next boot.
+        if not self._os_version or not ours or ours.failure or (booted and not ours.running):
+            self._os_version = self._version("DPU_OS")
+        version = self._os_version
         return CardState(
             progress=f"its BMC says {progress}",
             booted=booted,
@@ -188,7 +192,7 @@ class BlueField(Family):
 
     def tidy(self) -> None:
         # While the BMC has rshim, the host cannot. A bundle that is on its way still needs it.
-        if self._has_borrowed_rshim and not transfer_stage(update_tasks(self.session)):
+        if self._has_borrowed_rshim and not transfer_stage(self.tasks.read()):
             self._ask_for_rshim(False)
             if not wait_for(lambda: not self._bmc_has_rshim(), min(self.timeout, RSHIM_TIMEOUT)):
                 raise AccelError("its BMC did not give rshim back", "Set BmcRShimEnabled to false on it.")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...errors import AccelError
 from ..documents import Document, UnreachableError, action, string
-from ..tasks import find_task, start_task, transfer_stage, update_tasks
+from ..tasks import find_task, start_task, transfer_stage
 from .base import CardState
 from .standard import StandardDpu
 
@@ -29,7 +29,7 @@ class IntelIpu(StandardDpu):
     def read(self, task: str | None) -> CardState:
         if not self.probe:
             raise AccelError("an IPU does not report whether its OS is up", "Give it `ready`.")
-        tasks = update_tasks(self.session)
+        tasks = self.tasks.read()
         ours = find_task(tasks, task)
         state = super().read(task)
         transfer = transfer_stage(tasks)
