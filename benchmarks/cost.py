@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.controller import Measured, measure
 from benchmarks.fleet import Fleet, is_correct, simulated_fleet
@@ -13,6 +14,8 @@ SERVERS = 40
 BOOT_TIMEOUT = 10
 # It has community.general 11.4.2.
 BUNDLE = "ansible==12.3.0"
+# Ours is so much shorter that one slow spell of the machine would decide it.
+REPEATS = 4
 RUNS = ("first", "converged")
 
 
@@ -62,19 +65,21 @@ def report_converged(fleet: Fleet) -> None:
 
 
 def main(servers: int = SERVERS) -> None:
-    collections, theirs, ours = install_baseline(), {}, {}
+    collections, theirs = install_baseline(), {}
+    ours: dict[str, list[float]] = {run: [] for run in RUNS}
     with simulated_fleet(2 * servers, cards=0) as fleet:
         for run in RUNS:
             fleet.forget()
             theirs[run] = per_server(f"baseline, {run}", run_baseline(fleet, collections), fleet, servers)
-    with simulated_fleet(servers, cards=1) as fleet:
-        for run in RUNS:
-            fleet.forget()
-            ours[run] = per_server(f"provision, {run}", fleet.provision(BOOT_TIMEOUT), fleet, servers)
-            assert run != "first" or all(map(is_correct, fleet.machines))
-        report_converged(fleet)
+    for _ in range(REPEATS):
+        with simulated_fleet(servers, cards=1) as fleet:
+            for run in RUNS:
+                fleet.forget()
+                ours[run].append(per_server(f"provision, {run}", fleet.provision(BOOT_TIMEOUT), fleet, servers))
+                assert run != "first" or all(map(is_correct, fleet.machines))
+            report_converged(fleet)
     for run in RUNS:
-        print(f"{run}: 1/{theirs[run] / ours[run]:.1f} of the baseline's CPU; the target is at most 1/10")
+        print(f"{run}: 1/{theirs[run] / mean(ours[run]):.1f} of the baseline's CPU; the target is at most 1/10")
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@
               {{ ansible_failed_result.msg if 'provision_failed' in group_names
                  else inventory_hostname ~ ' was not started, because ' ~ groups.provision_failed[0]
                       ~ ' failed in an earlier batch. Put that right, and run again.' }}
-          when: "'provision_failed' in group_names or provision_brought_up is not defined"
+          when: "'provision_failed' in group_names or not provision_brought_up | default(false)"
       always:
         - name: Show the outcomes  # noqa: run-once[task]
           acme.accel.provision_report:
