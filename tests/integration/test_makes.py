@@ -13,6 +13,7 @@ from ansible_collections.acme.accel.plugins.module_utils.errors import AccelErro
 from lab import lspci
 from lab.playbooks import PROJECT, run_playbook
 from lab.processes import wait_until
+from lab.redfish.bluefield import BUNDLE_VERSION
 from lab.redfish.machine import simulate
 from lab.redfish.makes import MAKES
 from lab.redfish.world import Delays
@@ -96,6 +97,7 @@ def test_the_table_in_the_docs_is_what_the_matrix_shows(matrix):
 
 
 def with_cards(machine, **options):
+    machine.cards[0].installed = BUNDLE_VERSION
     return ensure(machine, cards=host_variables(machine)["accel_nested"], **{"boot_timeout": 8, **options})
 
 

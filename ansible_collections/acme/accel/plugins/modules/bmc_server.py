@@ -13,8 +13,8 @@ description:
   - Silence alone never leads to an install. The server is booted from its disk first, and is installed only if it
     still does not answer O(ready) and O(erase) names it.
   - If the BMC says that an OS runs while O(ready) is silent, or that none runs while O(ready) answers, the task fails.
-  - No OS or installer is started until each of O(cards) is up. They are checked again afterwards, because starting a
-    server can restart them. Nothing is installed on them.
+  - No OS or installer is started until each of O(cards) is up. Starting a server can restart them, so afterwards
+    each must be healthy, in its mode and at its version. M(acme.accel.server_cards) is what changes them.
   - After an install or a failure, the image is ejected and no boot override is left.
 version_added: 0.1.0
 author: acme.accel maintainers
