@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._redfish.override import Override
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab import lspci
 from lab.playbooks import PROJECT, run_playbook
@@ -126,6 +127,18 @@ def test_an_ilo_that_is_off_is_reinstalled_after_its_cards_whatever_its_disk_hol
     machine.server.has_os, machine.world.delays.post, machine.world.delays.card_boot = has_os, 0.5, 1.5
     assert with_cards(machine, reinstall="gpu01:os", boot_timeout=4)["installed"]
     assert (starts_before_its_cards(machine), events(machine).count("installer started")) == ([], 1)
+
+
+def test_a_tripwire_that_is_set_after_the_second_boot_is_not_waited_for(new_machine, monkeypatch):
+    machine, arm = new_machine(cards=[], make="idrac9"), Override.arm_disk_once
+
+    def arm_late(override):
+        wait_until(lambda: "os started" in events(machine), "the new OS")
+        return arm(override)
+
+    monkeypatch.setattr(Override, "arm_disk_once", arm_late)
+    assert ensure(machine, erase="gpu01:os", install_timeout=10)["installed"]
+    assert (events(machine).count("installer started"), leftovers(machine)) == (1, (None, DISARMED))
 
 
 def test_of_two_resets_the_one_that_spares_the_cards_is_used(new_machine):

@@ -70,18 +70,24 @@ class InstallWatch:
 
     def _look_for_installer(self, probe: Probe) -> bool:
         state = self._system.state()
-        if probe.answers():
-            # It is too late for the tripwire.
-            self.is_proven = self._disk_is_empty and self._system.state().stage is Stage.OS
-            return True
-        if self._is_past_post(state):
+        answers = probe.answers()
+        if not answers and self._is_past_post(state):
             self._set_tripwire()
             self._has_seen_os = state.stage is Stage.OS
-        return False
+            # A slow BMC or controller may have set it only after the second boot.
+            answers = probe.answers()
+        if answers:
+            # It is too late to wait for the tripwire.
+            state = self._system.state()
+            self.is_proven = self._has_tripped(state) or (self._disk_is_empty and state.stage is Stage.OS)
+            self._tripwire_is_set = False
+        return answers
+
+    def _has_tripped(self, state: SystemState) -> bool:
+        return self._tripwire_is_set and not state.armed.disk_once
 
     def _look_for_second_boot(self, state: SystemState) -> None:
-        has_tripped = self._tripwire_is_set and not state.armed.disk_once
-        self.is_proven = has_tripped or (self._has_seen_os and state.stage in BEFORE_AN_OS)
+        self.is_proven = self._has_tripped(state) or (self._has_seen_os and state.stage in BEFORE_AN_OS)
         self._has_seen_os |= state.stage is Stage.OS
 
     def _is_past_post(self, state: SystemState) -> bool:
