@@ -77,7 +77,7 @@ class Family(ABC):
     def read(self, task: str | None) -> CardState: ...
 
     def is_up(self) -> bool:
-        """Whether it is booted and healthy, for a family that can tell in fewer requests than `read`."""
+        """Whether it is booted and healthy. A family that can tell in fewer requests overrides this."""
         state = self.read(None)
         return state.booted and state.healthy
 
