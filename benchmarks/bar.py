@@ -8,10 +8,10 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import Function
-from ansible_collections.acme.accel.plugins.module_utils.pci.vfio import Device, Region
-from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.bar import Bar
+from ansible_collections.acme.accel.plugins.module_utils._agent.job import Job
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods.bar import Bar
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.sysfs import Function
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.vfio import Device, Region
 
 SMALL, LARGE = 256 << 20, 2 << 30
 RUNS, TARGET = 5, 80

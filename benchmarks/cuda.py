@@ -9,7 +9,7 @@ import sys
 import time
 import timeit
 
-from ansible_collections.acme.accel.plugins.module_utils.scrub import cuda_scrub
+from ansible_collections.acme.accel.plugins.module_utils._agent import cuda_scrub
 
 TARGET = 0.5
 PASSES = 4

@@ -13,8 +13,8 @@ from lab.lspci import EIGHT_H100S, to_umockdev
 def measure() -> None:
     import pyudev
 
-    from ansible_collections.acme.accel.plugins.module_utils.pci.discovery import find_devices
-    from ansible_collections.acme.accel.plugins.module_utils.pci.matching import Match
+    from ansible_collections.acme.accel.plugins.module_utils._host.pci.discovery import find_devices
+    from ansible_collections.acme.accel.plugins.module_utils._host.pci.matching import Match
 
     def list_classes() -> list[bytes]:
         return [device.attributes.get("class") for device in pyudev.Context().list_devices(subsystem="pci")]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import ledger
 from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
 from lab.playbooks import PROJECT
 from tests.support.host import ALICE, CARD, domain_xml, imitate_host
@@ -22,7 +22,7 @@ RUNS, TARGET = 101, 3
 def install(root: Path) -> Path:
     """The real program and hook, with their paths moved under `root`."""
     files = sources()
-    for name in ("acme_accel/scrub/host.py", "acme_accel/pci/sysfs.py"):
+    for name in ("acme_accel/_agent/host.py", "acme_accel/_host/pci/sysfs.py"):
         files[name] = files[name].replace(b"/proc/sys/kernel/random", b"/proc")
         files[name] = files[name].replace(b'Path("/', f'Path("{root}/'.encode())
     for path in (paths.PROGRAM, paths.HOOK):

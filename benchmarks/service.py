@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import ledger, service
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import resolve
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger, service
 from lab.guest.nova_standin import Placement
 from lab.placement import GATE, cloud, run_placement
 from lab.processes import wait_until

@@ -132,7 +132,7 @@ def test_the_control_with_the_scrub_taken_out_b_reads_the_secret(lab):
         lab.guest.shell.write(PROGRAM, pack(files), "755")
         wait_until(lambda: lab.guest.shell.run("systemctl show -P MainPID accel-scrub") not in (old, "0"), "a restart")
 
-    files, name = sources(), "acme_accel/scrub/methods/bar.py"
+    files, name = sources(), "acme_accel/_agent/methods/bar.py"
     install({**files, name: files[name] + b"\nBar.run = lambda *_: Outcome(READ_BACK)\n"})
     story.boot(lab, "control-a", SECRET, SECOND)
     lab.guest.shell.run("nova delete control-a")

@@ -9,10 +9,10 @@ import uuid
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils import commands
+from ansible_collections.acme.accel.plugins.module_utils._agent import health, ledger
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import connect, resolve
-from ansible_collections.acme.accel.plugins.module_utils.scrub import health, ledger
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from ansible_collections.acme.accel.plugins.plugin_utils.audit.report import build
 from ansible_collections.acme.accel.plugins.plugin_utils.audit.server import audit_server
 from lab.placement import cloud

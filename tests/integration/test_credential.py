@@ -14,6 +14,7 @@ import pytest
 import yaml
 from keystoneauth1 import exceptions, session
 
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils.cloud import keystone as keystone_client
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import (
     as_application,
@@ -22,7 +23,6 @@ from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import
     resolve,
 )
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from lab.placement import GATE, cloud
 from lab.playbooks import PROJECT, Run, ansible_environment
 from tests.support.host import CARD, OTHER_CARD

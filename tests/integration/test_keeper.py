@@ -4,12 +4,12 @@ import uuid
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._host.libvirt import guests
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import connect, resolve
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import guests
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from lab.placement import GATE, cloud
 from tests.support.host import CARD, SECRET
 from tests.support.services import call

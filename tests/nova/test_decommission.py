@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
 from tests.support.cloud import FPGAS, INTEL, XILINX
 from tests.support.host import SECRET
 from tests.support.services import call

@@ -9,14 +9,14 @@ import subprocess
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils import commands
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook, settling, unpacking
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._host.libvirt.domain_xml import parse_domain
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import sysfs
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import connect, resolve
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from ansible_collections.acme.accel.plugins.module_utils.nova import installation
-from ansible_collections.acme.accel.plugins.module_utils.pci import sysfs
-from ansible_collections.acme.accel.plugins.module_utils.pci.domain_xml import parse_domain
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, settling, unpacking
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from lab.errors import LabError
 from lab.nova.client import run_nova
 from lab.placement import GATE, SERVICE, cloud

@@ -6,9 +6,9 @@ Its media outlives its namespaces, as flash does. tests/guest runs the same code
 import struct
 from dataclasses import dataclass
 
-from ansible_collections.acme.accel.plugins.module_utils.pci import nvme_queues
-from ansible_collections.acme.accel.plugins.module_utils.pci.nvme_queues import Answer
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import nvme
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods import nvme
+from ansible_collections.acme.accel.plugins.module_utils._host.devices import nvme_queues
+from ansible_collections.acme.accel.plugins.module_utils._host.devices.nvme_queues import Answer
 from tests.support.host import CARD, SECRET
 
 SECTOR, SECTORS = 512, 1024

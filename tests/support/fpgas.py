@@ -14,9 +14,10 @@ from types import SimpleNamespace
 from uuid import UUID
 
 from ansible_collections.acme.accel.plugins.module_utils import commands, waiting
-from ansible_collections.acme.accel.plugins.module_utils.pci import drivers, fpgas
-from ansible_collections.acme.accel.plugins.module_utils.pci.holders import OpenNodes
-from ansible_collections.acme.accel.plugins.module_utils.scrub import programs
+from ansible_collections.acme.accel.plugins.module_utils._agent import programs
+from ansible_collections.acme.accel.plugins.module_utils._host.devices import fpgas
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import drivers
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.holders import OpenNodes
 from tests.support.host import CARD
 
 SCRUB_ID, TENANT_ID = UUID("5c0b0000-1111-4222-8333-444455556666"), UUID("7e4a0000-1111-4222-8333-444455556666")

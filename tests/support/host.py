@@ -13,24 +13,22 @@ from xml.etree import ElementTree
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils import commands
-from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import (
-    boot_binding,
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook, hook_probe, ledger, operations, scrubbing
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent.enrolment import Request
+from ansible_collections.acme.accel.plugins.module_utils._agent.job import Job
+from ansible_collections.acme.accel.plugins.module_utils._host.boot import boot_binding, units
+from ansible_collections.acme.accel.plugins.module_utils._host.libvirt import guests, libvirt_daemon
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import (
     drivers,
     guards,
-    guests,
     holders,
-    libvirt_daemon,
     loan,
     sharing,
     sysfs,
-    units,
     vfio,
 )
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, hook_probe, ledger, operations, scrubbing
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub.enrolment import Request
-from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 
 CARD, OTHER_CARD = "0000:01:00.0", "0000:02:00.0"
 ALICE, BOB = "aaaaaaaa-0000-4000-8000-000000000000", "bbbbbbbb-0000-4000-8000-000000000000"

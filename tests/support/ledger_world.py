@@ -3,14 +3,14 @@
 import shutil
 from contextlib import contextmanager
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import ledger
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods import nvme
+from ansible_collections.acme.accel.plugins.module_utils._host.libvirt import guests
 from ansible_collections.acme.accel.plugins.module_utils.cloud.api import ConflictError
 from ansible_collections.acme.accel.plugins.module_utils.cloud.placement import ONE_TIME_USE, Provider
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import guests
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import nvme
 from tests.support.drives import SECTOR, fit
 from tests.support.host import CARD, SECRET, imitate_host, option_rom
 

@@ -2,8 +2,8 @@
 
 import shutil
 
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import discovery, sysfs
 from ansible_collections.acme.accel.plugins.module_utils.nova import installation
-from ansible_collections.acme.accel.plugins.module_utils.pci import discovery, sysfs
 
 
 def install_nova(host, version="34.0.0", prefix="/usr"):

@@ -3,8 +3,8 @@
 import multiprocessing
 from contextlib import contextmanager
 
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import service
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import service
 
 
 @contextmanager

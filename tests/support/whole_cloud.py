@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import sysfs
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import connect
-from ansible_collections.acme.accel.plugins.module_utils.pci import sysfs
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
 from lab.cyborg import run_cyborg
 from lab.placement import GATE
 from tests.support.cloud import CARDS, FPGAS, H100, Cloud

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
 from ansible_collections.acme.accel.plugins.module_utils.cloud.owners import aggregate_of
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
 from ansible_collections.acme.accel.plugins.plugin_utils.selection import select
 from tests.support.cloud import GPU, HOST, INTEL, SECOND_GPU, XILINX, as_kolla_merges
 from tests.support.host import SECRET

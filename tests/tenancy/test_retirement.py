@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
 from tests.support.cloud import GPU, INTEL, SECOND_GPU, XILINX
 
 pytestmark = pytest.mark.xdist_group("nova")

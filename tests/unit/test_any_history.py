@@ -8,7 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook, keeper
 from tests.support.host import CARD, domain_xml
 from tests.support.ledger_world import STRANGER, Crash, World
 

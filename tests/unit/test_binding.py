@@ -5,10 +5,11 @@ import subprocess
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.report import check_clean
+from ansible_collections.acme.accel.plugins.module_utils._host.boot import boot_binding
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import binding
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import binding, boot_binding
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.report import check_clean
 from tests.support.host import ALICE, CARD, OTHER_CARD
 
 

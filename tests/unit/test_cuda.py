@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.acme.accel.plugins.module_utils import commands
+from ansible_collections.acme.accel.plugins.module_utils._agent import cuda_scrub, programs, verdict
+from ansible_collections.acme.accel.plugins.module_utils._agent.job import Job
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods import cuda
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods.base import READ_BACK
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import loan
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.sysfs import Function
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import loan
-from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import Function
-from ansible_collections.acme.accel.plugins.module_utils.scrub import cuda_scrub, programs, verdict
-from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import cuda
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.base import READ_BACK
 from tests.support import libcuda, ptx
 from tests.support.host import CARD, OTHER_CARD, SECRET
 
@@ -192,10 +192,10 @@ def test_with_no_address_there_must_be_just_one_gpu(host, monkeypatch):
 
 def test_the_method_finds_its_script_inside_a_zip_that_has_since_been_replaced(memory, tmp_path):
     package = shutil.copytree(SCRIPT.parents[1], tmp_path / "app/accel", ignore=shutil.ignore_patterns("__pycache__"))
-    for directory in (package, package / "pci", package / "scrub"):
+    for directory in list(package.glob("**/")):
         (directory / "__init__.py").touch()
     (package.parent / "__main__.py").write_text(
-        "import os, sys\nfrom accel.scrub.methods import cuda\nos.remove(sys.argv[0])\n"
+        "import os, sys\nfrom accel._agent.methods import cuda\nos.remove(sys.argv[0])\n"
         f"print(cuda._run_script('--address', '{CARD}').stdout)"
     )
     zipapp.create_archive(package.parent, tmp_path / "app.pyz")

@@ -15,8 +15,8 @@ import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.parsing.splitter import parse_kv
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import console
 from ansible_collections.acme.accel.plugins.module_utils.gate.metal3_host import Host
-from ansible_collections.acme.accel.plugins.module_utils.scrub import console
 from ansible_collections.acme.accel.plugins.plugin_utils.inventory import VARIABLES, find_problems
 from lab.__main__ import _parser as lab_parser
 from lab.playbooks import PROJECT

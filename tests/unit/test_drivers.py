@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import drivers, loan
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.sysfs import Function
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import drivers, loan
-from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import Function
 from tests.support.host import CARD
 
 

@@ -2,10 +2,10 @@ import hashlib
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import ledger, settling
+from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger, settling
-from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, option_rom
 
 

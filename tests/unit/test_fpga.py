@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.acme.accel.plugins.module_utils._agent.job import Job
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods.fpga import Fpga
+from ansible_collections.acme.accel.plugins.module_utils._host.devices import bitstreams, fpgas
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import loan
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.sysfs import Function
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import bitstreams, fpgas, loan
-from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import Function
-from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.fpga import Fpga
 from tests.support.fpgas import OTHER_SHELL, SCRUB_ID, SCRUB_LOGIC, TENANT_ID, Alveo, Bench, Pac, gbs, xclbin
 from tests.support.host import CARD, SECRET
 

@@ -2,8 +2,8 @@ import hashlib
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent.host import mark_managed
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub.host import mark_managed
 from ansible_collections.acme.accel.plugins.modules.fpga_image import execute
 from tests.support.fpgas import OTHER_SHELL, SCRUB_ID, SCRUB_LOGIC, TENANT_ID, Alveo, Bench, Pac
 from tests.support.host import CARD, OTHER_CARD

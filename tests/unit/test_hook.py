@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook, ledger
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, ledger
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
 from tests.support.drives import BLOCK, fit
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, domain_xml
 

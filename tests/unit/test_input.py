@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.acme.accel.plugins.module_utils import consent
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.identity import parse_address, parse_id
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.sysfs import format_address
 from ansible_collections.acme.accel.plugins.module_utils._redfish.addresses import BmcAddress, image_url
 from ansible_collections.acme.accel.plugins.module_utils.consent import Consent
 from ansible_collections.acme.accel.plugins.module_utils.declarations import resource_class
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci.identity import parse_address, parse_id
-from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import format_address
 
 
 @pytest.mark.parametrize(

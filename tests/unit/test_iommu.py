@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._host.boot import iommu
 from ansible_collections.acme.accel.plugins.module_utils.consent import Consent
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import iommu
 
 
 def ensure(interrupt="gpu01", installed=False, check_mode=False):

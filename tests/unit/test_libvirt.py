@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils.pci import libvirt_daemon
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._host.libvirt import libvirt_daemon
 from tests.support.host import CARD, OTHER_CARD
 
 RELOAD = libvirt_daemon.reload

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent.job import Job
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods import nvidia
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods.base import OWN_WORD
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods.nvidia import Nvidia
+from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import bus
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.sysfs import Function
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.vfio import BusyError
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import bus
-from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import Function
-from ansible_collections.acme.accel.plugins.module_utils.pci.vfio import BusyError
-from ansible_collections.acme.accel.plugins.module_utils.scrub.job import Job
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import nvidia
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.base import OWN_WORD
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.nvidia import Nvidia
-from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
 from tests.support import libcuda
 from tests.support.host import ALICE, CARD, OTHER_CARD, SECRET
 

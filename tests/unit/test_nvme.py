@@ -1,11 +1,11 @@
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods.nvme import Nvme
+from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
+from ansible_collections.acme.accel.plugins.module_utils._host.devices import nvme as commands
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import nvme as commands
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods.nvme import Nvme
-from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
 from tests.support.drives import BLOCK, CRYPTO, OVERWRITE, SECTOR, SECTORS, fit
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD
 

@@ -3,11 +3,11 @@ from types import SimpleNamespace
 import pytest
 import pyudev
 
+from ansible_collections.acme.accel.plugins.module_utils._host.libvirt.domain_xml import parse_domain
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import binding, guards
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.discovery import find_devices
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.matching import Match
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import binding, guards
-from ansible_collections.acme.accel.plugins.module_utils.pci.discovery import find_devices
-from ansible_collections.acme.accel.plugins.module_utils.pci.domain_xml import parse_domain
-from ansible_collections.acme.accel.plugins.module_utils.pci.matching import Match
 from tests.support.host import ALICE, CARD, OTHER_CARD
 
 AUDIO = "0000:01:00.1"

@@ -2,12 +2,12 @@ import shutil
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import ledger, retirement, settling
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
 from ansible_collections.acme.accel.plugins.module_utils.consent import Consent
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import ledger, retirement, settling
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
 from tests.support.drives import fit
 from tests.support.host import ALICE, BOB, CARD, SECRET
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import settling
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub import settling
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
 from ansible_collections.acme.accel.plugins.plugin_utils.selection import narrow
 from tests.support.drives import fit
 from tests.support.host import ALICE, CARD, OTHER_CARD

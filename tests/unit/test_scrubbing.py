@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook
+from ansible_collections.acme.accel.plugins.module_utils._agent.firmware import rom_images
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods import bar
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook
-from ansible_collections.acme.accel.plugins.module_utils.scrub.firmware import rom_images
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import bar
 from tests.support.host import ALICE, BOB, CARD, SECRET, domain_xml, option_rom
 
 

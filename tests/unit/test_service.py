@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import metrics, retirement, service
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import metrics, retirement, service
 from ansible_collections.acme.accel.plugins.module_utils.waiting import wait_for
 from tests.support.host import CARD, OTHER_CARD
 from tests.support.service import running_service, step_that

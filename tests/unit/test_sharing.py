@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import unscrubbed
+from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import sharing
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import sharing
-from ansible_collections.acme.accel.plugins.module_utils.scrub import unscrubbed
-from ansible_collections.acme.accel.plugins.module_utils.scrub.report import report
 from tests.support.host import ALICE, CARD
 
 VFS = ["0000:01:00.4", "0000:01:00.5", "0000:01:00.6"]

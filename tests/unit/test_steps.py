@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook, steps, verdict
+from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent.methods import service_vm
+from ansible_collections.acme.accel.plugins.module_utils._host.pci import binding, loan
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.sysfs import Function
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
-from ansible_collections.acme.accel.plugins.module_utils.pci import binding, loan
-from ansible_collections.acme.accel.plugins.module_utils.pci.sysfs import Function
-from ansible_collections.acme.accel.plugins.module_utils.scrub import hook, steps, verdict
-from ansible_collections.acme.accel.plugins.module_utils.scrub.keeper import Keeper
-from ansible_collections.acme.accel.plugins.module_utils.scrub.methods import service_vm
 from ansible_collections.acme.accel.plugins.module_utils.waiting import wait_for
 from tests.support.host import ALICE, CARD
 

@@ -9,8 +9,8 @@ import tomllib
 import pytest
 import yaml
 
-from ansible_collections.acme.accel.plugins.module_utils.scrub import host as paths
-from ansible_collections.acme.accel.plugins.module_utils.scrub import unpacking
+from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
+from ansible_collections.acme.accel.plugins.module_utils._agent import unpacking
 from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
 from lab.placement import GATE_POLICIES
 from lab.playbooks import PROJECT
@@ -61,10 +61,10 @@ def test_every_module_is_in_one_action_group():
     ("layer", "allowed"),
     [
         ("_redfish", []),
-        ("pci", []),
+        ("_host", []),
         ("cloud", []),
         ("nova", []),
-        ("scrub", ["pci", "cloud"]),
+        ("_agent", ["_host", "cloud"]),
         ("gate", ["_redfish", "cloud"]),
     ],
 )
@@ -75,7 +75,9 @@ def test_layers_keep_to_themselves(layer, allowed):
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.ImportFrom) and node.module and node.level in (0, len(path.relative_to(UTILS).parts))
     }
-    assert imported & {"_redfish", "pci", "cloud", "nova", "scrub", "gate", "ansible", "ansible_module"} == set(allowed)
+    assert imported & {"_redfish", "_host", "cloud", "nova", "_agent", "gate", "ansible", "ansible_module"} == set(
+        allowed
+    )
 
 
 def test_the_host_program_runs_on_the_standard_library_alone(tmp_path):
@@ -94,7 +96,10 @@ def test_the_hook_gets_each_release_once_compiled_and_whole(host):
     unpacking.require_current_program()
     command = [sys.executable, "-IBSv", code / "run.py", "hook", "instance-1", "started"]
     done = subprocess.run(command, input="", capture_output=True, text=True)
-    assert (done.returncode, f"code object from '{code}/acme_accel/scrub/__pycache__/hook." in done.stderr) == (0, True)
+    assert (done.returncode, f"code object from '{code}/acme_accel/_agent/__pycache__/hook." in done.stderr) == (
+        0,
+        True,
+    )
 
 
 def test_the_role_installs_where_the_program_looks():

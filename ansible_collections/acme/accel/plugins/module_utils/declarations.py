@@ -6,11 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ._agent.states import NOVA, OWNERS
+from ._agent.steps import VENDOR, parse
+from ._host.pci.identity import parse_address
 from .cloud.wanted import WantedProvider
 from .errors import AccelError, about
-from .pci.identity import parse_address
-from .scrub.lifecycle import NOVA, OWNERS
-from .scrub.steps import VENDOR, parse
 from .values import mapping, one_of, optional_text, text, whole_number, words
 
 _STANDARD_CLASSES = ("PGPU", "FPGA", "PCI_DEVICE", "VGPU")

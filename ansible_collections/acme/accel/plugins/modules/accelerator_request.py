@@ -101,12 +101,12 @@ requests:
 from collections.abc import Mapping
 from contextlib import suppress
 
+from ..module_utils._host.pci.identity import parse_address
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.cloud import arq_binding, arqs
 from ..module_utils.cloud.cyborg import Request
 from ..module_utils.cloud.services import Services
 from ..module_utils.errors import AccelError
-from ..module_utils.pci.identity import parse_address
 from ..module_utils.tenancy import uuid_of
 from ..module_utils.values import words
 

@@ -50,10 +50,10 @@ sha256:
   type: str
 """
 
+from ..module_utils._agent.host import managed_addresses
+from ..module_utils._host.devices.programming import program
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.declarations import device_list
-from ..module_utils.pci.programming import program
-from ..module_utils.scrub.host import managed_addresses
 from ..module_utils.values import absolute_path
 
 ARGUMENT_SPEC = {

@@ -46,9 +46,9 @@ reboot_required:
   type: bool
 """
 
+from ..module_utils._host.boot.iommu import ensure
 from ..module_utils.ansible_module import CHANGE_OPTIONS, Options, Result, run
 from ..module_utils.consent import Consent
-from ..module_utils.pci.iommu import ensure
 
 ARGUMENT_SPEC = {
     **{name: CHANGE_OPTIONS[name] for name in ("server", "interrupt")},

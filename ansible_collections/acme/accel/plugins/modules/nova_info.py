@@ -76,9 +76,9 @@ functions:
 
 from pathlib import Path
 
+from ..module_utils._host.pci.sysfs import all_functions
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.nova import installation, settings
-from ..module_utils.pci.sysfs import all_functions
 
 ARGUMENT_SPEC = {
     "program": {"type": "str", "default": "nova-compute"},

@@ -85,12 +85,12 @@ libvirt:
   type: bool
 """
 
+from ..module_utils._host.libvirt import guests as domains
+from ..module_utils._host.libvirt import libvirt_daemon
+from ..module_utils._host.pci.discovery import find_devices
+from ..module_utils._host.pci.matching import Match
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.errors import AccelError, about
-from ..module_utils.pci import guests as domains
-from ..module_utils.pci import libvirt_daemon
-from ..module_utils.pci.discovery import find_devices
-from ..module_utils.pci.matching import Match
 
 ARGUMENT_SPEC = {
     "match": {"type": "dict"},

@@ -104,14 +104,14 @@ with_tenants:
 
 import socket
 
+from ..module_utils._agent import hook_probe, operations, retirement, settling, unscrubbed
+from ..module_utils._agent.enrolment import Request
+from ..module_utils._agent.report import report
+from ..module_utils._agent.states import CYBORG
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.consent import ERASE, Consent
 from ..module_utils.declarations import device_list, is_left_to_vendor, scrub_settings
 from ..module_utils.errors import AccelError, about
-from ..module_utils.scrub import hook_probe, operations, retirement, settling, unscrubbed
-from ..module_utils.scrub.enrolment import Request
-from ..module_utils.scrub.lifecycle import CYBORG
-from ..module_utils.scrub.report import report
 from ..module_utils.values import words
 
 ARGUMENT_SPEC = {

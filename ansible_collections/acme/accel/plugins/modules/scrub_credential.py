@@ -89,11 +89,11 @@ superseded:
   elements: str
 """
 
+from ..module_utils._host.pci.identity import parse_address
 from ..module_utils.ansible_module import CLOUD_OPTIONS, Options, Result, run
 from ..module_utils.cloud.connection import has_keystone, resolve
 from ..module_utils.cloud.credentials import HostCredentials
 from ..module_utils.errors import AccelError
-from ..module_utils.pci.identity import parse_address
 
 ARGUMENT_SPEC = {
     **CLOUD_OPTIONS,

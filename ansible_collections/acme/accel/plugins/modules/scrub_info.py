@@ -81,9 +81,9 @@ health:
     credential_id: {description: "The id of its application credential, or null.", type: str}
 """
 
+from ..module_utils._agent import health
+from ..module_utils._agent.report import report
 from ..module_utils.ansible_module import Options, Result, run
-from ..module_utils.scrub import health
-from ..module_utils.scrub.report import report
 
 ARGUMENT_SPEC = {"records": {"type": "int", "default": 5}, "health": {"type": "bool", "default": False}}
 

@@ -44,10 +44,10 @@ functions:
   elements: str
 """
 
+from ..module_utils._agent.report import check_clean
+from ..module_utils._host.pci.binding import bind, release
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.declarations import device_list
-from ..module_utils.pci.binding import bind, release
-from ..module_utils.scrub.report import check_clean
 
 ARGUMENT_SPEC = {
     "devices": {"type": "list", "elements": "raw", "required": True},

@@ -50,10 +50,10 @@ parts:
   type: dict
 """
 
+from ..module_utils._host.pci.sharing import Share, share
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.declarations import device_list, vgpu_type
 from ..module_utils.errors import AccelError
-from ..module_utils.pci.sharing import Share, share
 
 ARGUMENT_SPEC = {
     "devices": {"type": "list", "elements": "raw", "required": True},

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from ..module_utils._agent.states import CYBORG
 from ..module_utils.errors import AccelError
-from ..module_utils.scrub.lifecycle import CYBORG
 from .nova_config import refusals
 from .nova_config.files import Destination, lines_of, plain, text_of
 from .nova_config.theirs import entries, matched

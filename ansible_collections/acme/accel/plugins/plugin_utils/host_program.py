@@ -20,8 +20,8 @@ _PATTERNS = (
     "cloud/api.py",
     "cloud/connection.py",
     "cloud/placement.py",
-    "pci/*.py",
-    "scrub/**/*.py",
+    "_host/**/*.py",
+    "_agent/**/*.py",
 )
 _PACKAGE = "acme_accel"
 
@@ -33,8 +33,9 @@ def sources() -> dict[str, bytes]:
         for path in _SOURCE.glob(pattern)
     }
     for name in list(files):
-        files.setdefault(f"{Path(name).parent}/__init__.py", b"")
-    return {**files, "__main__.py": f"from {_PACKAGE}.scrub.cli import main\n\nmain()\n".encode()}
+        for package in Path(name).parents[:-1]:
+            files.setdefault(f"{package}/__init__.py", b"")
+    return {**files, "__main__.py": f"from {_PACKAGE}._agent.cli import main\n\nmain()\n".encode()}
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:

@@ -10,7 +10,10 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import BOOLEANS
 
 from ..module_utils import consent, tenancy
+from ..module_utils._agent.operations import STATES
+from ..module_utils._agent.states import CYBORG
 from ..module_utils._core.server_names import ServerNames
+from ..module_utils._host.pci.matching import Match
 from ..module_utils._redfish.addresses import BmcAddress, image_url
 from ..module_utils._redfish.card_order import waves
 from ..module_utils._redfish.families.base import MODES
@@ -18,9 +21,6 @@ from ..module_utils.ansible_module import BMC_OPTIONS, CLUSTER_OPTIONS, SERVER_B
 from ..module_utils.cloud.placement import name_in_trait
 from ..module_utils.declarations import is_left_to_vendor, placement_names, resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError, about
-from ..module_utils.pci.matching import Match
-from ..module_utils.scrub.lifecycle import CYBORG
-from ..module_utils.scrub.operations import STATES
 from ..module_utils.values import absolute_path, mapping, one_of, optional_text, text, whole_number, words
 from .batches import batches
 from .checks.places import clashes, place

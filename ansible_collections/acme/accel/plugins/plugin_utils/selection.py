@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from ..module_utils import consent
+from ..module_utils._agent.states import CYBORG, DECOMMISSIONED, NOVA
+from ..module_utils._agent.steps import VENDOR
+from ..module_utils._host.pci.identity import parse_address
 from ..module_utils.cloud.placement import ALIAS_TRAIT, PROFILE_TRAIT, name_in_trait
 from ..module_utils.declarations import resource_class, scrub_settings, sharing
 from ..module_utils.errors import AccelError
-from ..module_utils.pci.identity import parse_address
-from ..module_utils.scrub.lifecycle import CYBORG, DECOMMISSIONED, NOVA
-from ..module_utils.scrub.steps import VENDOR
 from ..module_utils.values import words
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from ...module_utils._agent.firmware import VERSION_KEYS
+from ...module_utils._agent.states import ASSIGNED, CLEAN, DIRTY, LIBVIRT, NOVA, QUARANTINED, SCRUBBING
 from ...module_utils.cloud.findings import Finding, finding
-from ...module_utils.scrub.firmware import VERSION_KEYS
-from ...module_utils.scrub.lifecycle import ASSIGNED, CLEAN, DIRTY, LIBVIRT, NOVA, QUARANTINED, SCRUBBING
 
 # The service starts a scrub within seconds, unless something stands in its way.
 LONGEST_WAIT = 600

@@ -10,8 +10,8 @@ from typing import Any
 
 import jinja2
 
+from ...module_utils._agent.ledger import timestamp
 from ...module_utils.cloud.findings import Finding, finding
-from ...module_utils.scrub.ledger import timestamp
 from . import tenancy
 from .device import Record
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...module_utils._agent.states import DECOMMISSIONED, LIBVIRT
 from ...module_utils.cloud.findings import Finding, finding, in_tree
 from ...module_utils.declarations import placement_names, wanted_provider
-from ...module_utils.scrub.lifecycle import DECOMMISSIONED, LIBVIRT
 from ..selection import select
 from .device import Device, Record, Sources
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from ...module_utils._agent.states import NOVA
 from ...module_utils.errors import AccelError
-from ...module_utils.scrub.lifecycle import NOVA
 from ...module_utils.tenancy import flavor
 from . import refusals
 from .files import Destination, lines_of, plain, text_of

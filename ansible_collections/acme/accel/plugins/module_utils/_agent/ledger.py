@@ -1,0 +1,146 @@
+"""The host's record of every managed device: the truth that the hook and the service both go by."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from ..errors import AccelError
+from . import host
+from .states import DECOMMISSIONED, Entry
+
+# A change to these tables, or to Entry's fields, needs a new number and a tested migration.
+# Format 2 adds fields, whose defaults are true of every device that format 1 could hold.
+FORMAT = 2
+_SCHEMA = (
+    "CREATE TABLE devices (address TEXT PRIMARY KEY, entry TEXT NOT NULL)",
+    "CREATE TABLE history (id INTEGER PRIMARY KEY, address TEXT NOT NULL, record TEXT NOT NULL)",
+    "CREATE TABLE certificates (id INTEGER PRIMARY KEY, address TEXT NOT NULL, record TEXT NOT NULL)",
+    "CREATE INDEX history_by_address ON history (address)",
+    "CREATE INDEX certificates_by_address ON certificates (address)",
+    f"PRAGMA user_version = {FORMAT}",
+)
+_LOCK_TIMEOUT = 20
+
+
+class LedgerError(AccelError):
+    def __init__(self, problem: object) -> None:
+        super().__init__(
+            f"the ledger, {host.LEDGER}, cannot be used: {problem}",
+            "If the disk is full, free some. If the ledger is lost or damaged, move it aside and rebaseline.",
+        )
+
+
+class StaleError(AccelError):
+    """The entry has changed since it was read."""
+
+
+def timestamp() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+class Ledger:
+    """One transaction. Keep it short: the hook waits for it."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def entries(self, *addresses: str) -> dict[str, Entry]:
+        """These, or all."""
+        rows = self._database.execute("SELECT address, entry FROM devices ORDER BY address")
+        wanted = [(address, entry) for address, entry in rows if address in addresses or not addresses]
+        try:
+            return {address: Entry(**json.loads(entry)) for address, entry in wanted}
+        except (ValueError, TypeError) as error:
+            raise LedgerError(error) from error
+
+    def save(self, entry: Entry, certificate: dict[str, Any] | None = None) -> Entry:
+        old = self.entries(entry.address).get(entry.address)
+        if old and old.revision != entry.revision:
+            raise StaleError("its record changed meanwhile", "Run again.")
+        new = entry._replace(revision=entry.revision + 1)
+        self._database.execute("REPLACE INTO devices VALUES (?, ?)", (new.address, json.dumps(new._asdict())))
+        self._database.execute(f"PRAGMA user_version = {FORMAT}")
+        if old is None or _event(old) != _event(new):
+            self._append("history", new.address, {"time": timestamp(), **_event(new)})
+        if certificate:
+            self._append("certificates", new.address, certificate)
+        return new
+
+    def retire(self, address: str, reason: str) -> None:
+        """Its history and its certificates stay."""
+        self._database.execute("DELETE FROM devices WHERE address = ?", (address,))
+        event = {"time": timestamp(), "state": DECOMMISSIONED, "reason": reason, "tenant": None, "held": False}
+        self._append("history", address, event)
+
+    def retired(self) -> set[str]:
+        query = "SELECT DISTINCT address FROM history EXCEPT SELECT address FROM devices"
+        return {address for (address,) in self._database.execute(query)}
+
+    def _append(self, table: str, address: str, record: dict[str, Any]) -> None:
+        self._database.execute(f"INSERT INTO {table} (address, record) VALUES (?, ?)", (address, json.dumps(record)))
+
+    def latest(self, table: str, address: str, count: int) -> list[dict[str, Any]]:
+        query = f"SELECT record FROM {table} WHERE address = ? ORDER BY id DESC LIMIT ?"
+        return [json.loads(record) for (record,) in self._database.execute(query, (address, count))]
+
+    def count(self, table: str, address: str) -> int:
+        return int(self._database.execute(f"SELECT count(*) FROM {table} WHERE address = ?", (address,)).fetchone()[0])
+
+    def history_after(self, number: int | None) -> list[tuple[int, str, dict[str, Any]]]:
+        """With None, only the last event."""
+        (last,) = self._database.execute("SELECT coalesce(max(id), 0) FROM history").fetchone()
+        # A ledger that has been made anew counts from the start.
+        number = last - 1 if number is None else number if number <= last else 0
+        query = "SELECT * FROM history WHERE id > ? ORDER BY id"
+        return [(row, address, json.loads(event)) for row, address, event in self._database.execute(query, (number,))]
+
+
+def _event(entry: Entry) -> dict[str, Any]:
+    return {"state": entry.state, "reason": entry.reason, "tenant": entry.tenant, "held": entry.held}
+
+
+@contextmanager
+def transaction(create: bool = False) -> Iterator[Ledger]:
+    """Only enrolment may create the ledger: to anything else, a missing one is a lost one."""
+    if create:
+        host.LEDGER.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    uri = f"{host.LEDGER.as_uri()}?mode={'rwc' if create else 'rw'}"
+    try:
+        with closing(sqlite3.connect(uri, timeout=_LOCK_TIMEOUT, isolation_level=None, uri=True)) as database:
+            # "Assigned" must be on disk before a tenant gets the device, even if the power then fails.
+            database.execute("PRAGMA synchronous = EXTRA")
+            database.execute("BEGIN IMMEDIATE")
+            (found,) = database.execute("PRAGMA user_version").fetchone()
+            if found == 0 and create:
+                for statement in _SCHEMA:
+                    database.execute(statement)
+            elif found > FORMAT:
+                raise AccelError(f"the ledger has format {found}, from a later release", "Upgrade acme.accel.")
+            elif found < 1:
+                raise LedgerError("it is empty")
+            yield Ledger(database)
+            database.execute("COMMIT")
+    except sqlite3.Error as error:
+        raise LedgerError(error) from error
+
+
+def exists() -> bool:
+    return host.LEDGER.exists() and bool(host.LEDGER.stat().st_size)
+
+
+def read_entries() -> dict[str, Entry]:
+    """Empty where there is no ledger yet. Compare with `host.managed_addresses` to notice a lost one."""
+    if not exists():
+        return {}
+    with transaction() as ledger:
+        return ledger.entries()
+
+
+def save(entry: Entry, certificate: dict[str, Any] | None = None) -> Entry:
+    with transaction() as ledger:
+        return ledger.save(entry, certificate)

@@ -1,0 +1,37 @@
+"""libvirt's domains, running or not. Never call this from a hook: libvirt would deadlock."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from ... import commands
+from . import libvirt_daemon
+from .domain_xml import parse_domain
+
+
+@dataclass(frozen=True)
+class Guest:
+    uuid: str
+    running: bool
+    addresses: frozenset[str]
+    """What it has now, and what it would get at its next start."""
+
+
+def running_uuids() -> list[str]:
+    """A domain counts from before its `prepare` hook."""
+    return commands.output(*libvirt_daemon.virsh(), "list", "--uuid").split()
+
+
+def list_guests() -> list[Guest]:
+    virsh = libvirt_daemon.virsh()
+    uuids = commands.output(*virsh, "list", "--all", "--uuid").split()
+    if not uuids:
+        return []
+    running = running_uuids()
+    guests = []
+    for uuid in uuids:
+        both = commands.output(*virsh, f"dumpxml {uuid}; dumpxml --inactive {uuid}")
+        definitions = [parse_domain(xml) for xml in re.split(r"(?m)^(?=<domain )", both) if xml.strip()]
+        guests.append(Guest(uuid, uuid in running, frozenset().union(*(each.addresses for each in definitions))))
+    return guests
