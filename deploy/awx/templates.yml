@@ -62,12 +62,18 @@ shared:
       question_description: See docs/operating.md.
       type: multiplechoice
       required: true
-      choices: [scrubbed, held, unheld, rebaselined]
+      choices: [scrubbed, held, unheld, rebaselined, cleared]
     - &scrub_devices
       <<: *question
       variable: accel_scrub_devices
       question_name: Which devices?
-      question_description: Names from accel_devices, or PCI addresses. Leave it empty for all.
+      question_description: Names from accel_devices, or PCI addresses, or the word all.
+      required: true
+    - &hold_reason
+      <<: *question
+      variable: accel_hold_reason
+      question_name: Why are they held?
+      question_description: To end another's hold, give its reason.
     - &firmware
       <<: *question
       variable: accel_firmware_version
@@ -126,7 +132,7 @@ job_templates:
       survey_spec:
         name: ""
         description: ""
-        spec: [*scrub_state, *scrub_devices, *firmware]
+        spec: [*scrub_state, *scrub_devices, *hold_reason, *firmware]
 
   - <<: *template
     name: acme.accel ironic_hook

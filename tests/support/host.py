@@ -3,8 +3,13 @@
 tests/guest runs the same code against the real ones.
 """
 
+import errno
+import fcntl
+import json
+import os
 import struct
 import subprocess
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,11 +21,15 @@ from ansible_collections.acme.accel.plugins.module_utils import commands
 from ansible_collections.acme.accel.plugins.module_utils._agent import hook, hook_probe, ledger, operations, scrubbing
 from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
 from ansible_collections.acme.accel.plugins.module_utils._agent.enrolment import Request
+from ansible_collections.acme.accel.plugins.module_utils._agent.gate import client as gate
+from ansible_collections.acme.accel.plugins.module_utils._agent.gate.server import Gate
+from ansible_collections.acme.accel.plugins.module_utils._agent.gate.systemd import Systemd
 from ansible_collections.acme.accel.plugins.module_utils._agent.job import Job
 from ansible_collections.acme.accel.plugins.module_utils._host.boot import boot_binding, units
 from ansible_collections.acme.accel.plugins.module_utils._host.libvirt import guests, libvirt_daemon
 from ansible_collections.acme.accel.plugins.module_utils._host.pci import (
     drivers,
+    groups,
     guards,
     holders,
     loan,
@@ -105,8 +114,9 @@ class Card:
 
 
 class Host:
-    def __init__(self, root):
+    def __init__(self, root, monkeypatch):
         self.root = root
+        self._monkeypatch, self._gate = monkeypatch, None
         self.cards = {}
         self.children = {}
         self.guests = {}
@@ -115,6 +125,7 @@ class Host:
         self.programs = {}
         self.ran = []
         self.classes_of, self.modules = {}, set()
+        self._held, self._pid = {}, os.getpid()
 
     def create_domain(self, xml):
         """`virsh create`, as far as the hook."""
@@ -194,6 +205,7 @@ class Host:
         self.set_driver(address, driver)
         if group:
             number = len(self.cards) + 10 if group is True else group
+            self.write(f"dev/vfio/{number}", "")
             self.write(f"sys/kernel/iommu_groups/{number}/devices/{address}", "")
             (self.root / device / "iommu_group").symlink_to(self.root / f"sys/kernel/iommu_groups/{number}")
         self.cards[address] = Card(address)
@@ -213,25 +225,81 @@ class Host:
         self.children.setdefault(address, []).append(child)
         return path
 
+    def open_group(self, group):
+        """Linux, vfio_group_fops_open: a group is open only once, until the last copy of that descriptor is closed."""
+        descriptor = os.open(self.root / "dev/vfio" / str(group), os.O_RDWR)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            raise OSError(errno.EBUSY, "Device or resource busy") from None
+        return descriptor
+
+    def start_gate(self):
+        """The service's gate in this process, where it acts only when it is asked to, or in `glance`."""
+        self.stop_gate()
+        self._gate = Gate(Systemd())
+        self._monkeypatch.setattr(gate, "_ask", lambda request, _: self._gate.answer(request) if self._gate else [])
+        self.glance()
+
+    def stop_gate(self):
+        if self._gate:
+            self._gate.leave()
+            self._gate = None
+
+    def glance(self):
+        self._gate.settle()
+
+    def is_locked(self, address=CARD):
+        return groups.is_busy(sysfs.Function(address))
+
     def open_node(self, node, *command, pid=4000):
         self.write(f"proc/{pid}/cmdline", "\0".join(command).encode())
         self.write(f"proc/{pid}/comm", command[0])
         (self.root / f"proc/{pid}/fd").mkdir(exist_ok=True)
         (self.root / f"proc/{pid}/fd/7").symlink_to(node)
+        if node.startswith("/dev/vfio/") and not (self.root / f"proc/{pid}/fd/6").is_symlink():
+            (self.root / f"proc/{pid}/fd/6").symlink_to("/dev/vfio/vfio")
 
-    def hold(self, uuid, address=CARD):
-        """A QEMU has the device open, and its tenant has written to it."""
-        self.open_node(f"/dev/vfio/{sysfs.Function(address).iommu_group}", "qemu", "-uuid", uuid, "-m", "32")
+    def hold(self, uuid, address=CARD, pid=4000):
+        """A QEMU has the device open, and its tenant has written to it. It fails on a group that is locked."""
+        group = sysfs.Function(address).iommu_group
+        self._held[pid] = self.open_group(group), address
+        self.open_node(f"/dev/vfio/{group}", "qemu", "-uuid", uuid, "-m", "32", pid=pid)
         self.cards[address].memory[:16] = SECRET
-        (self.device(address) / "enable").write_text("1")
+        self.write(f"{self.device(address)}/enabling", 1).replace(self.device(address) / "enable")
 
-    def let_go(self):
-        (self.root / "proc/4000/fd/7").unlink(missing_ok=True)
-        for address in self.cards:
-            (self.device(address) / "enable").write_text("0")
+    def let_go(self, pid=4000):
+        (self.root / f"proc/{pid}/fd/7").unlink(missing_ok=True)
+        if pid in self._held:
+            descriptor, address = self._held.pop(pid)
+            if self.device(address).exists():
+                self.write(f"{self.device(address)}/enabling", 0).replace(self.device(address) / "enable")
+            # A forked service has a copy of the descriptor, as it would not of a real QEMU's.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+            os.close(descriptor)
 
     def define(self, uuid, *addresses, running=False):
         self.guests[uuid] = guests.Guest(uuid, running, frozenset(addresses))
+        self._note_definitions()
+
+    def undefine(self, uuid):
+        del self.guests[uuid]
+        self._note_definitions()
+
+    def _note_definitions(self):
+        """libvirt keeps a file for each domain. This one is also how a service in another process learns of them."""
+        listed = [[each.uuid, each.running, sorted(each.addresses)] for each in self.guests.values()]
+        self.write("domains.partial", json.dumps(listed)).replace(self.root / "domains")
+        directory = self.root / f"proc/{self.libvirt_pid}/root/etc/libvirt/qemu"
+        directory.mkdir(parents=True, exist_ok=True)
+        os.utime(directory, ns=(time.time_ns(),) * 2)
+
+    def list_guests(self):
+        if os.getpid() == self._pid:
+            return list(self.guests.values())
+        listed = json.loads(sysfs.read_text(self.root / "domains") or "[]")
+        return [guests.Guest(uuid, running, frozenset(addresses)) for uuid, running, addresses in listed]
 
     def refusal(self, uuid, *addresses):
         """What the hook says to a domain that starts."""
@@ -253,7 +321,7 @@ class Host:
 
     def destroy(self, uuid):
         self.stop(uuid)
-        del self.guests[uuid]
+        self.undefine(uuid)
 
     def reboot(self):
         self.let_go()
@@ -272,16 +340,14 @@ class Host:
         return ledger.read_entries()[address]
 
     @contextmanager
-    def open_device(self, function):
-        if not function.on_vfio:
-            raise vfio.BusyError("it is not on vfio-pci", "Bind it.")
+    def open_device(self, function, group):
         if holders.OpenNodes().vfio_holders(function):
-            raise vfio.BusyError("another process has it open", "Wait.")
+            raise groups.BusyError("another process has it open", "Wait.")
         yield self.cards[function.address]
 
 
 def imitate_host(root, monkeypatch):
-    fake = Host(root)
+    fake = Host(root, monkeypatch)
     for name, path in _REAL_PATHS.items():
         monkeypatch.setattr(paths, name, fake.root / path.relative_to("/"))
     monkeypatch.setattr(paths, "BOOT_ID", fake.write("proc/boot_id", "first"))
@@ -297,9 +363,11 @@ def imitate_host(root, monkeypatch):
     monkeypatch.setattr(commands, "attempt", fake.run)
     monkeypatch.setattr(commands, "exists", lambda program: program in fake.programs)
     monkeypatch.setattr(guards.Guards, "_children", lambda self, function: fake.children.get(function.address, []))
+    monkeypatch.setattr(groups, "NODES", fake.root / "dev/vfio")
+    monkeypatch.setattr(groups, "_open_node", fake.open_group)
+    monkeypatch.setattr(gate, "PATIENCE", 5)
     monkeypatch.setattr(vfio, "open_device", fake.open_device)
-    monkeypatch.setattr(guests, "list_guests", lambda: list(fake.guests.values()))
-    monkeypatch.setattr(guests, "running_uuids", lambda: [each.uuid for each in fake.guests.values() if each.running])
+    monkeypatch.setattr(guests, "list_guests", fake.list_guests)
     monkeypatch.setattr(libvirt_daemon, "PID_FILE", fake.root / "run/libvirt/qemu/driver.pid")
     monkeypatch.setattr(libvirt_daemon, "reload", lambda: fake.ran.append(("reload libvirt",)))
     monkeypatch.setattr(hook_probe, "RELOAD_PAUSE", 0)
@@ -311,4 +379,6 @@ def imitate_host(root, monkeypatch):
 
 @pytest.fixture
 def host(tmp_path, monkeypatch):
-    return imitate_host(tmp_path / "host", monkeypatch)
+    fake = imitate_host(tmp_path / "host", monkeypatch)
+    yield fake
+    fake.stop_gate()

@@ -118,7 +118,7 @@ def test_a_ledger_of_format_1_keeps_its_format_until_it_is_written_and_then_goes
     assert (host.ask("enrolled")["changed"], format_number()) == (False, 1)
     Keeper(CARD, None).look()
     (after,) = report(records=10)
-    assert (after["state"], card.zeroed, format_number()) == ("clean", True, 2)
+    assert (after["state"], card.zeroed, format_number()) == ("clean", True, 3)
     assert (after["certificates"][1:], after["history"][3:]) == (before["certificates"], before["history"])
 
 

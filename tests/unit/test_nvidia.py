@@ -11,8 +11,8 @@ from ansible_collections.acme.accel.plugins.module_utils._agent.methods.base imp
 from ansible_collections.acme.accel.plugins.module_utils._agent.methods.nvidia import Nvidia
 from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
 from ansible_collections.acme.accel.plugins.module_utils._host.pci import bus
+from ansible_collections.acme.accel.plugins.module_utils._host.pci.groups import BusyError
 from ansible_collections.acme.accel.plugins.module_utils._host.pci.sysfs import Function
-from ansible_collections.acme.accel.plugins.module_utils._host.pci.vfio import BusyError
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from tests.support import libcuda
 from tests.support.host import ALICE, CARD, OTHER_CARD, SECRET

@@ -271,8 +271,9 @@ class TestWhoseDataItIs:
     def test_without_nova_what_a_brief_hot_plug_wrote_waits_for_that_word_too(self, host, enrolled):
         drive, keeper = enrolled(), Keeper(CARD, None)
         keeper.look()
+        host.start_gate()
         host.hold(ALICE)
-        keeper.glance()
+        host.glance()
         drive.fill()
         host.let_go()
         assert (after_a_look(host).state, drive.holds_secret, bool(host.refusal(BOB))) == ("assigned", True, True)

@@ -31,7 +31,7 @@ def card(host, service):
 
 def withdraw(erase=(), timeout=1):
     consent = Consent.from_options({"server": "gpu01", "erase": list(erase)}, "drives")
-    return retirement.withdraw([CARD], consent, timeout, check_mode=False)
+    return retirement.withdraw([CARD], consent, "root", timeout, check_mode=False)
 
 
 def forget():
@@ -75,7 +75,7 @@ def test_only_a_held_and_clean_device_is_let_go(host, card):
 def test_one_that_was_opened_during_its_hold_is_scrubbed_again(host, card):
     host.ask("held")
     card.memory[:16] = SECRET
-    paths.usage_mark(CARD).touch()
+    paths.leave_mark(CARD, "opened")
     withdraw()
     assert card.zeroed
 

@@ -74,7 +74,8 @@ DEVICES = [
 @pytest.mark.parametrize(
     ("wanted", "addresses", "by_address", "problems"),
     [
-        ([], [CARD, OTHER_CARD], False, 0),
+        ("all", [CARD, OTHER_CARD], False, 0),
+        *((empty, [], False, 1) for empty in ("", " , ", [], None)),
         ("gpu, 02:00.0", [CARD, OTHER_CARD], False, 0),
         ("0000:02:00.0", [OTHER_CARD], True, 0),
         ("gpus,slice,09:00.0", [], True, 3),

@@ -1,3 +1,4 @@
+import hashlib
 import time
 
 import pytest
@@ -86,7 +87,7 @@ def test_a_scrub_that_is_killed_is_tried_again_but_not_for_ever(host, card):
     for _ in range(3):
         with pytest.raises(SystemExit):
             Keeper(CARD, None).look()
-        assert "is scrubbing" in host.refusal(ALICE)
+        assert (host.entry().state, bool(host.refusal(ALICE))) == ("scrubbing", True)
     card.during_scrub = lambda: None
     Keeper(CARD, None).look()
     assert (host.entry().state, host.entry().reason) == ("quarantined", "its scrub was cut short 3 times")
@@ -105,7 +106,7 @@ def test_a_device_that_had_a_tenant_at_enrolment_needs_a_baseline_before_the_nex
     host.destroy(ALICE)
     Keeper(CARD, None).look()
     assert "no firmware baseline" in host.entry().reason
-    host.ask("rebaselined")
+    host.ask("rebaselined", versions=[hashlib.sha256(option_rom()).hexdigest()])
     Keeper(CARD, None).look()
     assert host.entry().state == "clean"
 
@@ -173,11 +174,11 @@ def test_a_rom_whose_signature_reads_as_all_ones_does_not_match(host, card):
 def test_a_hot_plug_that_ends_before_the_next_look_costs_a_scrub(host, card):
     keeper = Keeper(CARD, None)
     keeper.look()
-    assert not keeper.glance()
+    host.start_gate()
     host.hold(ALICE)
-    assert keeper.glance()
+    host.glance()
     host.let_go()
-    assert "has been opened" in host.refusal(BOB)
+    assert "has not been scrubbed" in host.refusal(BOB)
     Keeper(CARD, None).look()
     assert card.zeroed
 
@@ -195,8 +196,9 @@ def test_a_held_device_that_an_operator_works_on_is_not_reset_until_the_hold_end
     keeper = Keeper(CARD, None)
     keeper.look()
     host.ask("held")
+    host.start_gate()
     (host.device() / "enable").write_text("1")
-    keeper.glance()
+    host.glance()
     keeper.look()
     assert card.resets == 1
     host.ask("unheld")

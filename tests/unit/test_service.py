@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
-from ansible_collections.acme.accel.plugins.module_utils._agent import metrics, retirement, service
+from ansible_collections.acme.accel.plugins.module_utils._agent import metrics, retirement, schedule, service, workers
 from ansible_collections.acme.accel.plugins.module_utils.waiting import wait_for
 from tests.support.host import CARD, OTHER_CARD
 from tests.support.service import running_service, step_that
@@ -18,8 +18,8 @@ PATIENCE = 40
 
 @pytest.fixture
 def enrol(host, tmp_path, monkeypatch):
-    monkeypatch.setattr(service, "TICK", 0.02)
-    monkeypatch.setattr(service, "RESTART_PAUSE", 0)
+    monkeypatch.setattr(workers, "TICK", 0.02)
+    monkeypatch.setattr(workers, "RESTART_PAUSE", 0)
 
     def with_step(address, body):
         host.add(address)
@@ -48,7 +48,7 @@ def test_a_device_that_is_decommissioned_loses_its_worker_and_the_others_keep_th
         assert (opens(host), opens(host, OTHER_CARD)) == (True, True)
         host.ask("held")
         retirement.forget([CARD], check_mode=False)
-        assert wait_for(lambda: len(psutil.Process(process.pid).children()) == 1, PATIENCE)
+        assert wait_for(lambda: len(psutil.Process(process.pid).children()) == 2, PATIENCE)
 
 
 def test_what_a_killed_worker_had_started_is_ended_before_the_next_scrub(host, enrol, tmp_path):
@@ -79,24 +79,26 @@ def test_an_upgrade_waits_for_a_long_scrub_and_the_other_devices_are_kept_meanwh
 
 
 def test_after_a_wake_only_a_device_that_waits_is_looked_at_again_and_again(host, enrol, tmp_path, monkeypatch):
-    def counted(self, look=service.Keeper.look):
-        look(self)
+    def counted(self, routine, look=workers.Keeper.look):
+        look(self, routine)
         with (tmp_path / "looks").open("a") as file:
             file.write(f"{self._address}\n")
 
     def looks(address):
         return (tmp_path / "looks").read_text().count(address)
 
-    monkeypatch.setattr(service.Keeper, "look", counted)
-    monkeypatch.setattr(service, "EAGER_INTERVAL", 0)
-    monkeypatch.setattr(service, "IDLE_INTERVAL", 3600)
+    monkeypatch.setattr(workers.Keeper, "look", counted)
+    monkeypatch.setattr(schedule, "EAGER_INTERVAL", 0)
+    monkeypatch.setattr(schedule, "IDLE_INTERVAL", 3600)
     enrol(CARD, "true")
     enrol(OTHER_CARD, "true")
     (tmp_path / OTHER_CARD).unlink()
     (tmp_path / "looks").touch()
     with running_service(host):
-        assert wait_for(lambda: looks(CARD) and looks(OTHER_CARD) > 20, PATIENCE)
-    assert (looks(CARD), host.entry().offered) == (1, True)
+        assert opens(host)
+        paths.wake_service()
+        assert wait_for(lambda: looks(OTHER_CARD) > 20, PATIENCE)
+    assert looks(CARD) <= 4
 
 
 @pytest.mark.parametrize("answers", [["yes"], ["no", "yes"]], ids=["before its start", "while it runs"])
@@ -104,6 +106,6 @@ def test_it_has_systemd_reload_a_changed_unit_and_ends(host, monkeypatch, answer
     stale = iter(answers)
     host.programs["systemctl"] = lambda action, *_: next(stale) if action == "show" else ""
     monkeypatch.setattr(service.journal, "set_up", lambda: None)
-    monkeypatch.setattr(service.time, "sleep", lambda seconds: host.write(paths.UNIT, "new"))
+    monkeypatch.setattr(service.Gate, "serve", lambda *_: host.write(paths.UNIT, "new"))
     service.serve(None)
     assert (host.ran[-1], paths.UNIT.exists()) == (("systemctl", "daemon-reload"), len(answers) == 2)

@@ -80,6 +80,23 @@ def test_layers_keep_to_themselves(layer, allowed):
     )
 
 
+def test_shared_code_does_not_import_the_agent():
+    assert [
+        path.name for path in (*UTILS.glob("*.py"), *UTILS.glob("_core/*.py")) if "_agent" in path.read_text()
+    ] == []
+
+
+def test_the_decision_can_neither_read_nor_write():
+    imported = {
+        name.rpartition(".")[2]
+        for path in (UTILS / "_agent/decision").glob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, (ast.Import, ast.ImportFrom))
+        for name in ([node.module] if getattr(node, "module", None) else [each.name for each in node.names])
+    }
+    assert imported == {"__future__", "abc", "actions", "errors", "firmware", "owners", "seen", "signs", "states"}
+
+
 def test_the_host_program_runs_on_the_standard_library_alone(tmp_path):
     program = tmp_path / "accel-scrub"
     program.write_bytes(pack(sources()))

@@ -15,6 +15,7 @@ action_groups:
     - placement_reshape
     - scrub_credential
     - scrub_credential_info
+    - scrub_record
     - unified_limits
   kubernetes: [metal3_gate]
   host: [cyborg_info, fpga_image, kernel_iommu, nova_info, pci_info, scrub, scrub_info, vfio_binding, virtual_functions]

@@ -10,3 +10,5 @@
 
 - name: Protect
   ansible.builtin.import_playbook: protect.yml
+  vars:
+    protect_may_be_early: true

@@ -18,7 +18,11 @@ options:
     description: The value of C(accel_scrub_devices).
     type: raw
     required: true
-positional: wanted
+  recorded:
+    description: The devices in the host's ledger, to take also those that are not found.
+    type: list
+    default: []
+positional: wanted, recorded
 """
 
 EXAMPLES = r"""

@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ._agent.states import NOVA, OWNERS
-from ._agent.steps import VENDOR, parse
+from ._core.owners import NOVA
 from ._host.pci.identity import parse_address
 from .cloud.wanted import WantedProvider
+from .device_kinds import VENDOR
 from .errors import AccelError, about
-from .values import mapping, one_of, optional_text, text, whole_number, words
+from .values import mapping, optional_text, text, whole_number, words
 
 _STANDARD_CLASSES = ("PGPU", "FPGA", "PCI_DEVICE", "VGPU")
 
@@ -20,21 +20,6 @@ def resource_class(value: object) -> str:
     """As Nova would spell it: any difference would make Nova rewrite the inventory, and open the device."""
     name = re.sub(r"[^A-Z0-9]+", "_", text(value, "resource_class").upper())
     return name if name in _STANDARD_CLASSES or name.startswith("CUSTOM_") else f"CUSTOM_{name}"
-
-
-def scrub_settings(declared: Mapping[str, Any]) -> dict[str, Any]:
-    """None, or no steps, where the declaration is silent."""
-    owner, firmware = declared.get("owner"), declared.get("firmware")
-    steps = parse(declared.get("scrub"))
-    if not steps and declared.get("scrub") is not None:
-        raise AccelError("scrub has no steps", "Name one, or leave it out for the device's default.")
-    if VENDOR in steps and len(steps) > 1:
-        raise AccelError("`vendor` means that acme.accel does not scrub it", "Give it alone.")
-    return {
-        "owner": None if owner is None else one_of(owner, "owner", OWNERS),
-        "scrub": steps or None,
-        "firmware": None if firmware is None else one_of(firmware, "firmware", ("checked", "unchecked")),
-    }
 
 
 def vgpu_type(value: object) -> str | None:
@@ -53,7 +38,9 @@ def sharing(value: object) -> dict[str, Any] | None:
 
 
 def is_left_to_vendor(device: Mapping[str, Any]) -> bool:
-    return VENDOR in (scrub_settings({"scrub": device.get("scrub")})["scrub"] or [])
+    steps = device.get("scrub")
+    first = steps[0] if isinstance(steps, (list, tuple)) and steps else steps
+    return words(str(next(iter(first), "") if isinstance(first, Mapping) else first).lower(), "scrub") == [VENDOR]
 
 
 def owner_name(value: object) -> str:

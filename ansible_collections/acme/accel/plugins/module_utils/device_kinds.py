@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+VENDOR = "vendor"
+"""In place of the scrub steps of a shared device."""
+
 _BMC_GRAPHICS_VENDORS = ("102b", "1a03")
 _INTEL_FPGAS = ("09c4", "0b2b", "0b30", "bcbd", "bcc0", "bcce")
 _DPUS = {"15b3": ("a2d2", "a2d6", "a2dc"), "8086": ("1452",), "1dd8": ("1002", "1004")}

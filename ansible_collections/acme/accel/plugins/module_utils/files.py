@@ -6,17 +6,21 @@ import os
 from pathlib import Path
 
 
-def write_durably(path: Path, content: str, mode: int = 0o644) -> None:
+def write_durably(path: Path, content: str, mode: int = 0o644, survives_power_cut: bool = True) -> None:
     """Afterwards the file is whole, and on disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    with partial.open("w") as file:
+    # Made anew, so that a link that someone has left under that name is not followed.
+    partial.unlink(missing_ok=True)
+    with partial.open("x") as file:
         file.write(content)
         os.fchmod(file.fileno(), mode)
         file.flush()
-        os.fsync(file.fileno())
+        if survives_power_cut:
+            os.fsync(file.fileno())
     partial.replace(path)
-    flush(path.parent)
+    if survives_power_cut:
+        flush(path.parent)
 
 
 def flush(path: Path) -> None:

@@ -79,6 +79,11 @@ domains:
   type: list
   elements: str
   version_added: 0.3.0
+system_uuid:
+  description: The server's own UUID, from its firmware, or null.
+  returned: success
+  type: str
+  version_added: 0.8.0
 libvirt:
   description: Whether libvirt is installed.
   returned: success
@@ -89,6 +94,7 @@ from ..module_utils._host.libvirt import guests as domains
 from ..module_utils._host.libvirt import libvirt_daemon
 from ..module_utils._host.pci.discovery import find_devices
 from ..module_utils._host.pci.matching import Match
+from ..module_utils._host.pci.sysfs import system_uuid
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.errors import AccelError, about
 
@@ -108,6 +114,7 @@ def execute(options: Options, check_mode: bool) -> Result:
     matched, libvirt = find_devices(*matches), libvirt_daemon.is_installed()
     devices = {device["address"]: device for found in matched for device in found}
     result = {"changed": False, "devices": [devices[address] for address in sorted(devices)], "libvirt": libvirt}
+    result["system_uuid"] = system_uuid()
     if options["guests"]:
         guests = domains.list_guests() if libvirt else []
         result["domains"] = [guest.uuid for guest in guests]

@@ -21,6 +21,7 @@ options:
       - PCI addresses in quotes, or devices as M(acme.accel.pci_info) returns them.
       - A device may carry C(owner), C(scrub) and C(firmware), as in C(accel_devices). They are fixed at enrolment,
         and only O(state=rebaselined) changes them.
+      - It may also carry C(firmware_version) and C(grace), which O(state=enrolled) keeps up to date.
       - "A shared device with C(scrub: vendor) is only put on record as not scrubbed."
     type: list
     elements: raw
@@ -36,10 +37,13 @@ options:
       enrolled: Record each new device and its firmware. It is scrubbed before it opens.
       scrubbed:
         - Take a device out of quarantine for another scrub. A clean one is left alone.
-        - With O(erase), also end the tenancy of a drive that libvirt owns, if its domain no longer has it.
-      held: Keep it closed, for maintenance. Its present tenant is not affected.
-      unheld: End that.
-      rebaselined: Accept the card and the firmware that are there now, and scrub it.
+        - With O(erase), also end a drive's tenancy that waits for your word, if no domain has the drive.
+      held: Keep it closed, for O(reason). Its present tenant is not affected.
+      unheld: End the hold that has O(reason) or, without one, that of O(operator).
+      rebaselined:
+        - Accept the card and the firmware that are there now, and scrub it.
+        - Firmware that is in doubt is accepted only by its O(version).
+      cleared: Clear its incident, and the record of any card that left its slot unscrubbed.
       withdrawn: Hold it, fail if a guest has it, and wait until it is clean.
       absent: Stop guarding a withdrawn device, or one that has left the host. Its history and certificates stay.
   version:
@@ -48,6 +52,22 @@ options:
       - That is its VBIOS, NVMe firmware or FPGA flash version, or the SHA-256 of its option ROM.
     type: raw
     version_added: 0.2.0
+  reason:
+    description: Why the devices are held, or which hold to end. A hold with none is for V(maintenance).
+    type: str
+    version_added: 0.8.0
+  operator:
+    description: Who holds them. The default is the user who logged in to the host.
+    type: str
+    version_added: 0.8.0
+  enrolled_before:
+    description:
+      - The addresses that this host may have had enrolled under a ledger that is gone.
+      - Such a device opens only if its provider has its baseline, it has a C(firmware_version), or it is rebaselined.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.8.0
   erase:
     description: The value of C(accel_erase). C(SERVER:drives) allows what is on these drives to be erased.
     type: list
@@ -91,7 +111,7 @@ EXAMPLES = r"""
 RETURN = r"""
 devices:
   description: These devices, as M(acme.accel.scrub_info) returns them, with their latest certificate.
-  returned: success
+  returned: success, and most failures
   type: list
   elements: dict
 with_tenants:
@@ -103,14 +123,17 @@ with_tenants:
 """
 
 import socket
+from contextlib import suppress
 
-from ..module_utils._agent import hook_probe, operations, retirement, settling, unscrubbed
+from ..module_utils._agent import hook_probe, host, operations, retirement, settling, unscrubbed
+from ..module_utils._agent.decision.operators import ConsentError, describe_hold
 from ..module_utils._agent.enrolment import Request
+from ..module_utils._agent.owners import OWNERS
 from ..module_utils._agent.report import report
-from ..module_utils._agent.states import CYBORG
+from ..module_utils._agent.settings import hold_reason, scrub_settings
 from ..module_utils.ansible_module import Options, Result, run
 from ..module_utils.consent import ERASE, Consent
-from ..module_utils.declarations import device_list, is_left_to_vendor, scrub_settings
+from ..module_utils.declarations import device_list, is_left_to_vendor
 from ..module_utils.errors import AccelError, about
 from ..module_utils.values import words
 
@@ -119,12 +142,19 @@ ARGUMENT_SPEC = {
     "hypervisor": {"type": "str"},
     "state": {"type": "str", "default": "enrolled", "choices": [*operations.STATES, "withdrawn", "absent"]},
     "version": {"type": "raw"},
+    "reason": {"type": "str"},
+    "operator": {"type": "str"},
+    "enrolled_before": {"type": "list", "elements": "str", "default": []},
     "erase": {"type": "list", "elements": "str", "default": []},
     "server": {"type": "str"},
     "skip_tenants": {"type": "bool", "default": False},
     "wait": {"type": "bool", "default": True},
     "timeout": {"type": "int", "default": 3600},
 }
+
+
+def _operator(options: Options) -> str:
+    return hold_reason(options["operator"] or host.operator(), "operator")
 
 
 def _request(device: Options, options: Options, may_erase: bool) -> Request:
@@ -134,16 +164,29 @@ def _request(device: Options, options: Options, may_erase: bool) -> Request:
     versions = words(options["version"], "version")
     if versions and options["state"] != "rebaselined":
         raise AccelError("a firmware version is only for a rebaseline", "Give the state rebaselined, or no version.")
-    steps = settings["scrub"] or []
+    reason = hold_reason(options["reason"], "reason") if options["reason"] else None
+    if reason and options["state"] not in ("held", "unheld"):
+        raise AccelError("a reason is only for a hold", "Give the state held or unheld, or no reason.")
     return Request(
-        device["address"], settings["owner"], options["hypervisor"], steps, check_firmware, versions, may_erase
+        device["address"],
+        owner=settings["owner"],
+        hypervisor=options["hypervisor"],
+        steps=settings["scrub"] or [],
+        check_firmware=check_firmware,
+        allowed_versions=settings["firmware_version"],
+        grace=settings["grace"],
+        versions=versions,
+        may_erase=may_erase,
+        was_used=device["address"] in options["enrolled_before"],
+        reason=reason,
+        by=_operator(options),
     )
 
 
 def _apply(options: Options, requests: list[Request], consent: Consent, check_mode: bool) -> Result:
     try:
         return operations.apply(options["state"], requests, check_mode, options["skip_tenants"])
-    except operations.ConsentError as error:
+    except ConsentError as error:
         consent.require([ERASE], ": ".join([*error.subjects, error.cause]), "If that tenant has gone for good")
         raise
 
@@ -152,12 +195,24 @@ def _retire(options: Options, addresses: list[str], consent: Consent, check_mode
     if options["state"] == "absent":
         result = retirement.forget(addresses, check_mode)
     else:
-        result = retirement.withdraw(addresses, consent, options["timeout"] if options["wait"] else None, check_mode)
+        timeout = options["timeout"] if options["wait"] else None
+        result = retirement.withdraw(addresses, consent, _operator(options), timeout, check_mode)
     devices = [device for device in report(1, with_retired=True) if device["address"] in addresses]
     return {**result, "devices": devices, "with_tenants": []}
 
 
-def execute(options: Options, check_mode: bool) -> Result:
+def _about_holds(state: str, devices: list[Options]) -> list[str]:
+    held = [device for device in devices if device["held"]]
+    if state == "unheld":
+        return [f"{each['address']} is still held for {describe_hold(each['holds'][0])}" for each in held]
+    unclosed = [each for each in held if each["open"] and each["waiting"]]
+    return [
+        f"{each['address']} is held, and the hook refuses it, but it is not closed yet: {each['waiting']}"
+        for each in unclosed
+    ]
+
+
+def _execute(options: Options, check_mode: bool) -> Result:
     consent = Consent.from_options({**options, "server": options["server"] or socket.gethostname()}, "drives")
     devices = device_list(options["devices"])
     if options["state"] not in operations.STATES:
@@ -168,20 +223,32 @@ def execute(options: Options, check_mode: bool) -> Result:
     unscrubbed.record(shared, check_mode=True)
     result = _apply(options, requests, consent, check_mode)
     # Even with no wait: the caller goes on to tell Cyborg, whose providers nothing but the hook guards at first.
-    if options["state"] == "enrolled" and CYBORG in (request.owner for request in requests) and not check_mode:
+    is_born_open = any(OWNERS[request.owner].makes_providers_open for request in requests if request.owner)
+    if options["state"] == "enrolled" and is_born_open and not check_mode:
         hook_probe.require_hook(is_open=False)
     for address in unscrubbed.record(shared, check_mode):
         result["changed"], result["diff"]["after"][address] = True, unscrubbed.REASON
-    if options["wait"] and not check_mode:
+    if options["wait"] and not check_mode and options["state"] != "cleared":
         settling.await_service(addresses, options["timeout"])
     found = {device["address"]: device for device in report(records=1) if device["address"] in addresses + shared}
     latest = {**found, **result["diff"]["after"]} if check_mode else found
     unerased = [address for address in addresses if address in latest and settling.awaits_consent(latest[address])]
-    if options["wait"] and unerased and options["state"] != "unheld":
+    if options["wait"] and unerased and options["state"] not in ("unheld", "cleared"):
         cause = f"{', '.join(unerased)}: a drive's first scrub erases whatever is on it"
         consent.require([ERASE], cause, "If none of that is needed")
     result["warnings"] = [f"{address} has a tenant, and was left as it is" for address in result["with_tenants"]]
+    result["warnings"] += [] if check_mode else _about_holds(options["state"], list(found.values()))
     return {**result, "devices": list(found.values())}
+
+
+def execute(options: Options, check_mode: bool) -> Result:
+    try:
+        return _execute(options, check_mode)
+    except AccelError as error:
+        # One device's failure must not hide how the others stand.
+        with suppress(AccelError):
+            error.details["devices"] = report(0, only=[each["address"] for each in device_list(options["devices"])])
+        raise
 
 
 def main() -> None:

@@ -59,7 +59,19 @@ devices:
       type: str
     reason: {description: How it came to that state., type: str}
     tenant: {description: "The UUID of the domain that has touched it since its last scrub, or null.", type: str}
-    held: {description: Whether it is held for maintenance., type: bool}
+    held: {description: Whether it is held., type: bool}
+    holds:
+      description: Each hold's C(reason), its C(time), and whom it was set C(by).
+      type: list
+      elements: dict
+      version_added: 0.8.0
+    incident: {description: "What has opened it past its lock, or null.", type: str, version_added: 0.8.0}
+    forgotten: {description: Whether Placement has lost its tenant's allocation., type: bool, version_added: 0.8.0}
+    grace_left: {description: "Seconds until its scrub, once its tenant seems gone.", type: int, version_added: 0.8.0}
+    firmware_version: {description: The versions that it may have., type: list, elements: str, version_added: 0.8.0}
+    firmware_trusted: {description: Whether its baseline is beyond doubt., type: bool, version_added: 0.8.0}
+    unproven: {description: Whether it waits for a word on its firmware., type: bool, version_added: 0.8.0}
+    advice: {description: "Why it is closed, and what to do.", type: list, elements: str, version_added: 0.8.0}
     open: {description: Whether the service has offered it to tenants., type: bool}
     needs_consent: {description: Whether its first scrub needs C(accel_erase)., type: bool, version_added: 0.2.0}
     progress:
@@ -69,6 +81,15 @@ devices:
     waiting: {description: "What the service is waiting for, or null.", type: str}
     certificates: {description: "Its scrubs, newest first.", type: list, elements: dict}
     history: {description: "Its changes of state, newest first.", type: list, elements: dict}
+departures:
+  description:
+    - The cards that have left their slot unscrubbed.
+    - Each has its C(address), C(identity), C(serial), C(baseline), last C(state) and C(tenant), and the C(time) at
+      which its entry was removed, or null.
+  returned: success
+  type: list
+  elements: dict
+  version_added: 0.8.0
 health:
   description: How the gate stands.
   returned: with O(health)
@@ -81,7 +102,7 @@ health:
     credential_id: {description: "The id of its application credential, or null.", type: str}
 """
 
-from ..module_utils._agent import health
+from ..module_utils._agent import departures, health
 from ..module_utils._agent.report import report
 from ..module_utils.ansible_module import Options, Result, run
 
@@ -89,7 +110,11 @@ ARGUMENT_SPEC = {"records": {"type": "int", "default": 5}, "health": {"type": "b
 
 
 def execute(options: Options, check_mode: bool) -> Result:
-    result = {"changed": False, "devices": report(options["records"], with_retired=True)}
+    result = {
+        "changed": False,
+        "devices": report(options["records"], with_retired=True),
+        "departures": departures.known(),
+    }
     return {**result, "health": health.check()} if options["health"] else result
 
 

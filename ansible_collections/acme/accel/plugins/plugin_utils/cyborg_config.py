@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..module_utils._agent.states import CYBORG
+from ..module_utils._core.owners import CYBORG
 from ..module_utils.errors import AccelError
 from .nova_config import refusals
 from .nova_config.files import Destination, lines_of, plain, text_of

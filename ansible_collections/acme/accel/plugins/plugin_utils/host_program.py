@@ -9,6 +9,7 @@ from pathlib import Path
 
 _SOURCE = Path(__file__).parents[1] / "module_utils"
 _PATTERNS = (
+    "_core/owners.py",
     "_core/server_names.py",
     "consent.py",
     "device_kinds.py",
@@ -18,6 +19,7 @@ _PATTERNS = (
     "files.py",
     "commands.py",
     "cloud/api.py",
+    "cloud/baselines.py",
     "cloud/connection.py",
     "cloud/placement.py",
     "_host/**/*.py",

@@ -11,7 +11,8 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS
 
 from ..module_utils import consent, tenancy
 from ..module_utils._agent.operations import STATES
-from ..module_utils._agent.states import CYBORG
+from ..module_utils._agent.settings import hold_reason, scrub_settings
+from ..module_utils._core.owners import CYBORG
 from ..module_utils._core.server_names import ServerNames
 from ..module_utils._host.pci.matching import Match
 from ..module_utils._redfish.addresses import BmcAddress, image_url
@@ -19,7 +20,7 @@ from ..module_utils._redfish.card_order import waves
 from ..module_utils._redfish.families.base import MODES
 from ..module_utils.ansible_module import BMC_OPTIONS, CLUSTER_OPTIONS, SERVER_BMC_OPTIONS
 from ..module_utils.cloud.placement import name_in_trait
-from ..module_utils.declarations import is_left_to_vendor, placement_names, resource_class, scrub_settings, sharing
+from ..module_utils.declarations import is_left_to_vendor, placement_names, resource_class, sharing
 from ..module_utils.errors import AccelError, about
 from ..module_utils.values import absolute_path, mapping, one_of, optional_text, text, whole_number, words
 from .batches import batches
@@ -30,7 +31,18 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _RESERVED_TARGETS = ("os", "drives")
 _LOGIN_KEYS = [key for key in BMC_OPTIONS if key != "address"]
 _CARD_KEYS = ("name", "bmc", "image", "version", "mode", "serial", "ready", "after")
-_DEVICE_KEYS = ("name", "match", "count", "owner", "scrub", "resource_class", "firmware", "virtual_functions")
+_DEVICE_KEYS = (
+    "name",
+    "match",
+    "count",
+    "owner",
+    "scrub",
+    "resource_class",
+    "firmware",
+    "firmware_version",
+    "grace",
+    "virtual_functions",
+)
 
 
 def _boolean(value: object, name: str) -> None:
@@ -201,6 +213,7 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_metrics_dir": _metrics_directory,
     "accel_scrub_state": lambda value: one_of(value, "it", [state for state in STATES if state != "enrolled"]),
     "accel_scrub_devices": lambda value: words(value, "it"),
+    "accel_hold_reason": lambda value: hold_reason(value, "it"),
     "accel_scrub_timeout": lambda value: whole_number(value, "it"),
     "accel_firmware_version": lambda value: words(value, "it"),
     "accel_boot_timeout": lambda value: whole_number(value, "it"),

@@ -7,11 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from ..module_utils import consent
-from ..module_utils._agent.states import CYBORG, DECOMMISSIONED, NOVA
-from ..module_utils._agent.steps import VENDOR
+from ..module_utils._agent.settings import scrub_settings
+from ..module_utils._agent.states import DECOMMISSIONED, DRIVES_GRACE
+from ..module_utils._core.owners import CYBORG, NOVA
 from ..module_utils._host.pci.identity import parse_address
 from ..module_utils.cloud.placement import ALIAS_TRAIT, PROFILE_TRAIT, name_in_trait
-from ..module_utils.declarations import resource_class, scrub_settings, sharing
+from ..module_utils.declarations import resource_class, sharing
+from ..module_utils.device_kinds import VENDOR
 from ..module_utils.errors import AccelError
 from ..module_utils.values import words
 
@@ -31,6 +33,9 @@ def _declared(device: Mapping[str, Any], declaration: Mapping[str, Any]) -> dict
         "owner": settings["owner"] or NOVA,
         "scrub": settings["scrub"],
         "firmware": settings["firmware"] or "checked",
+        # Spelt out, so that taking one out of the inventory takes it out of the ledger.
+        "firmware_version": settings["firmware_version"] or [],
+        "grace": DRIVES_GRACE * (device["kind"] == "nvme") if settings["grace"] is None else settings["grace"],
         "resource_class": resource_class(declaration.get("resource_class") or default_class),
         # So that a flavor gets its own entry's devices, even where another entry has the same model.
         "traits": [*device["traits"], prefix + name_in_trait(declaration["name"])],
@@ -83,9 +88,20 @@ def _choose(devices: Sequence[Mapping[str, Any]], wanted: object, variable: str,
     return {"devices": narrowed, "by_address": by_address, "problems": problems}
 
 
-def narrow(devices: Sequence[Mapping[str, Any]], wanted: object) -> dict[str, Any]:
+def narrow(
+    devices: Sequence[Mapping[str, Any]], wanted: object, recorded: Sequence[Mapping[str, Any]] = ()
+) -> dict[str, Any]:
+    """`recorded` adds the enrolled devices that are not found, such as one that is off the bus."""
     whole = [device for device in devices if not device["virtual_functions"]]
-    return _choose(whole, wanted, "accel_scrub_devices", "scrubbed device")
+    found = {device["address"] for device in whole}
+    whole += [{"address": each["address"]} for each in recorded if each["owner"] and each["address"] not in found]
+    names = words(wanted, "accel_scrub_devices")
+    # A script's variable that came out empty must not mean the whole fleet.
+    if not names:
+        problem = "accel_scrub_devices is empty. Name the devices or, for all of them, give `all` or leave it unset."
+        return {"devices": [], "by_address": False, "problems": [problem]}
+    means_all = names == ["all"] and not any(device.get("name") == "all" for device in whole)
+    return _choose(whole, None if means_all else names, "accel_scrub_devices", "scrubbed device")
 
 
 def leaving(

@@ -10,14 +10,20 @@ from typing import Any
 
 from .._host.pci.identity import parse_address
 from ..errors import AccelError
-from . import operations, service, settling, unpacking
+from ..values import words
+from . import host, operations, service, settling, unpacking
+from .decision.operators import ConsentError, describe_hold
 from .enrolment import Request
+from .gate import client as gate
 from .report import report
+from .settings import hold_reason
 
 _CHANGES = {
     "retry": ("scrubbed", "scrub a quarantined device again; with --erase, a drive that waits for your word"),
     "hold": ("held", "keep a device from new tenants"),
-    "unhold": ("unheld", "end a hold"),
+    "unhold": ("unheld", "end your hold or, with --reason, the one that has that reason"),
+    "clear": ("cleared", "clear an incident, or the record of a card that left unscrubbed"),
+    "unlock": ("unlocked", "let a running tenant plug its own device in again"),
     "rebaseline": ("rebaselined", "accept the card and the firmware that are there now, and scrub it"),
 }
 _LONGEST_WAIT = 30 * 24 * 3600
@@ -41,9 +47,11 @@ def _parser() -> argparse.ArgumentParser:
     for name, (_, summary) in _CHANGES.items():
         command = add(name, summary, "+")
         command.add_argument("--wait", action="store_true", help="wait until the service has done it")
-        command.set_defaults(erase=False, version=[])
+        command.set_defaults(erase=False, version=[], reason=None)
         if name in ("retry", "rebaseline"):
             command.add_argument("--erase", action="store_true", help="allow what is on these drives to be erased")
+        if name in ("hold", "unhold"):
+            command.add_argument("--reason", help="why it is held (default: maintenance)")
         if name == "rebaseline":
             command.add_argument("--version", action="append", help="change nothing unless it has this firmware")
     commands.add_parser("serve").add_argument("--metrics", type=Path)
@@ -52,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _devices(addresses: list[str], records: int) -> list[Device]:
-    devices = {device["address"]: device for device in report(records, with_retired=True)}
+    devices = {device["address"]: device for device in report(records, with_retired=True, only=addresses)}
     for address in addresses:
         if address not in devices:
             raise AccelError(f"{address} is not enrolled", "See `accel-scrub status` for those that are.")
@@ -65,7 +73,8 @@ def _status_line(device: Device) -> str:
     if device["progress"]:
         step, started, percent = (device["progress"][key] for key in ("step", "started", "percent"))
         details.insert(0, f"`{step}` since {started}" + ("" if percent is None else f", at {percent}%"))
-    return f"{device['address']}  {', '.join([device['state'], *flags]):<18}  {'; '.join(filter(None, details))}"
+    line = f"{device['address']}  {', '.join([device['state'], *flags]):<18}  {'; '.join(filter(None, details))}"
+    return "\n    ".join([line, *device["advice"]])
 
 
 def _certificate_line(certificate: dict[str, Any]) -> str:
@@ -79,8 +88,12 @@ def _certificate_line(certificate: dict[str, Any]) -> str:
 def _history_lines(device: Device) -> list[str]:
     dated = []
     for event in reversed(device["history"]):
-        tenant = f"; tenant {event['tenant']}" if event["tenant"] else ""
-        dated.append((event["time"], f"{event['state'] + ', held' * event['held']:<18}  {event['reason']}{tenant}"))
+        details = [event["reason"], event["tenant"] and f"tenant {event['tenant']}"]
+        details += [f"held for {describe_hold(hold)}" for hold in event.get("holds", [])]
+        details += [f"incident: {event['incident']}"] if "incident" in event else []
+        details += ["forgotten by Placement"] if "forgotten" in event else []
+        state = event["state"] + ", held" * event["held"]
+        dated.append((event["time"], f"{state:<18}  {'; '.join(filter(None, details))}"))
     dated += [(each["finished"], _certificate_line(each)) for each in reversed(device["certificates"])]
     return [f"{time}  {device['address']}  {line}" for time, line in sorted(dated, key=lambda pair: pair[0])]
 
@@ -92,12 +105,16 @@ def _change(options: argparse.Namespace, addresses: list[str]) -> None:
                 f"the ledger has lost {device['address']}, and only the inventory has its settings",
                 "Run acme.accel.scrub with -e accel_scrub_state=rebaselined.",
             )
-    requests = [Request(address, versions=options.version or [], may_erase=options.erase) for address in addresses]
+    reason = None if options.reason is None else hold_reason(options.reason, "--reason")
+    asked = {"versions": words(options.version, "--version"), "may_erase": options.erase, "reason": reason}
+    requests = [Request(address, by=host.operator(), **asked) for address in addresses]
     try:
         operations.apply(_CHANGES[options.command][0], requests, check_mode=False)
-    except operations.ConsentError as error:
+    except ConsentError as error:
         error.next_step = "If that tenant has gone for good, add --erase."
         raise
+    if options.command == "unlock":
+        gate.settle(gate.PATIENCE)
     if options.wait:
         settling.await_service(addresses, _LONGEST_WAIT)
 

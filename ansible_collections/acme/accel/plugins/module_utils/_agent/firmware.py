@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 
 from .._host.pci.vfio import Device
 from ..errors import AccelError
@@ -11,6 +12,10 @@ _ROM_SIGNATURE = b"\x55\xaa"
 _LAST_IMAGE = 0x80
 # The evidence that names a release, for an operator to expect.
 VERSION_KEYS = ("vbios", "nvme_firmware", "fpga_firmware", "version", "rom_sha256")
+
+
+class FirmwareError(AccelError):
+    """The device's firmware is not what it should be."""
 
 
 def rom_images(rom: bytes) -> bytes:
@@ -42,18 +47,21 @@ def changes(baseline: dict[str, str], evidence: dict[str, str]) -> str:
     )
 
 
-def has_version(evidence: dict[str, str], expected: list[str]) -> bool:
-    found = {evidence[key].lower() for key in VERSION_KEYS if key in evidence}
+def _versions(evidence: dict[str, str]) -> dict[str, str]:
+    """Where nothing names a release, any evidence stands for one."""
+    return {key: evidence[key] for key in VERSION_KEYS if key in evidence} or evidence
+
+
+def version_of(evidence: dict[str, str]) -> str | None:
+    return next(iter(_versions(evidence).values()), None)
+
+
+def has_version(evidence: dict[str, str], expected: Sequence[str]) -> bool:
+    found = {version.lower() for version in _versions(evidence).values()}
     return not expected or any(version.lower() in found for version in expected)
 
 
-def require_version(evidence: dict[str, str], expected: list[str]) -> None:
+def require_version(evidence: dict[str, str], expected: Sequence[str], next_step: str) -> None:
     if not has_version(evidence, expected):
-        found = (
-            ", ".join(f"{key} {value}" for key, value in evidence.items() if key in VERSION_KEYS)
-            or "no version on record"
-        )
-        raise AccelError(
-            f"it has {found}, not the expected {' or '.join(expected)}",
-            "Nothing was changed. Update its firmware, or correct the version.",
-        )
+        found = ", ".join(f"{key} {value}" for key, value in _versions(evidence).items()) or "no version on record"
+        raise FirmwareError(f"it has {found}, not the expected {' or '.join(expected)}", next_step)

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
+from functools import partial
+
 from .._host.libvirt.domain_xml import Domain, parse_domain
-from .._host.pci.sysfs import Function
+from .._host.pci import groups
+from .._host.pci.sysfs import Function, card_of
 from ..errors import AccelError
 from ..waiting import wait_for
-from . import host
-from .ledger import transaction
-from .states import ASSIGNED, CLEAN, DIRTY, LIBVIRT, SCRUBBING, Entry, in_boot, refusal
+from . import host, ledger
+from .decision import decide, domains
+from .decision.actions import NOTHING, WAIT
+from .gate import client as gate
+from .observation import observe, observing
+from .states import ASSIGNED, Entry
 
 PROBE_PREFIX = "acme-accel-probe-"
 PROBE_FILE = "probe"
-SCRUB_WAIT, VFIO_WAIT = 300, 20
+SCRUB_WAIT, VFIO_WAIT, GATE_WAIT = 300, 20, 3
+_SEE_STATUS = "See `accel-scrub status` on the host."
 
 
 def probe_answer(name: str) -> str:
@@ -24,7 +32,7 @@ def probe_answer(name: str) -> str:
 def handle(name: str, operation: str, xml: bytes) -> None:
     if operation == "prepare":
         if name.startswith(PROBE_PREFIX):
-            with transaction():
+            with ledger.transaction():
                 host.runtime_file(PROBE_FILE).write_text(probe_answer(name))
             raise AccelError("the hook is in place", "This refusal is a test, and needs no action.")
         prepare(parse_domain(xml))
@@ -32,53 +40,88 @@ def handle(name: str, operation: str, xml: bytes) -> None:
         release(parse_domain(xml))
 
 
-def _doubt(entry: Entry) -> str | None:
-    """What the ledger does not show yet."""
-    if entry.state == CLEAN and not entry.held and host.usage_mark(entry.address).exists():
-        return "has been opened since its scrub"
-    return "is being rebaselined" if host.is_being_surveyed(entry.address) else None
+def _tenancies(domain: Domain, entries: dict[str, Entry]) -> list[str]:
+    return [address for address, entry in entries.items() if (entry.state, entry.tenant) == (ASSIGNED, domain.uuid)]
 
 
-def _will_be_ready(entry: Entry) -> bool:
-    # Without Placement nothing else holds a domain back until its device is scrubbed.
-    scrub_is_due = entry.owner == LIBVIRT and entry.state in (DIRTY, SCRUBBING) and not entry.needs_consent
-    return scrub_is_due or _doubt(entry) is not None
+def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> dict[str, Entry] | None:
+    """One transaction: a domain gets all of its devices or none, and of two domains only one wins.
+
+    Returns the entries that it got, as they were, or None if it should wait.
+    """
+    with ExitStack() as observations, ledger.transaction() as records:
+        entries = records.entries()
+        for address in set(wanted) - entries.keys():
+            raise AccelError(f"{address} is managed, but is not in the ledger", "Rebaseline it.")
+        decisions = []
+        for address in sorted({*wanted, *_tenancies(domain, entries)}):
+            names_it, names_its_card = address in domain.addresses, address in wanted
+            start = partial(domains.start, domain=domain.uuid, names_it=names_it, names_its_card=names_its_card)
+            seen = observations.enter_context(observing(address, entries))
+            decisions.append(decide(entries[address], seen, start))
+        for entry, action, why in sorted(decisions, key=lambda decision: decision.action == WAIT):
+            if action == WAIT and may_wait:
+                return None
+            if action != NOTHING:
+                raise AccelError(f"{entry.address} {why}", _SEE_STATUS)
+        granted = [entry for entry, _, _ in decisions if entry.expected and entry.tenant == domain.uuid]
+        for entry in granted:
+            records.save(entry)
+    return {entry.address: entries[entry.address] for entry in granted}
 
 
-def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> bool:
-    """One transaction: a domain gets all of its devices or none, and of two domains only one wins."""
-    boot_id = host.boot_id()
-    with transaction() as ledger:
-        entries = {address: in_boot(entry, boot_id) for address, entry in ledger.entries(*wanted).items()}
-        for address in wanted:
-            if address not in entries:
-                raise AccelError(f"{address} is managed, but is not in the ledger", "Rebaseline it.")
-            if may_wait and _will_be_ready(entries[address]):
-                return False
-        for address in wanted:
-            reason = refusal(entries[address], domain.uuid, Function(address).identity) or _doubt(entries[address])
-            if reason:
-                raise AccelError(f"{address} {reason}", "See `accel-scrub status` on the host.")
-            ledger.save(entries[address].given_to(domain.uuid, "its domain started", boot_id))
-    return True
+def _unlock(granted: dict[str, Entry]) -> None:
+    functions = [Function(address) for address in granted]
+    for function in functions:
+        groups.pin(function)
+    # The gate may be about to lock what it has on record as a stopped tenant's, even if that is free just now.
+    if any(entry.must_be_locked for entry in granted.values()) or any(map(groups.is_busy, functions)):
+        gate.settle(GATE_WAIT)
+        for function in functions:
+            if not gate.await_free(function):
+                raise AccelError(f"{function.address} is still locked, or something else has it open", _SEE_STATUS)
+
+
+def _has_tenancies(domain: Domain) -> bool:
+    """A damaged ledger refuses only the domains that name a managed device."""
+    try:
+        return bool(_tenancies(domain, ledger.read_entries()))
+    except AccelError:
+        return False
 
 
 def prepare(domain: Domain) -> None:
-    wanted = sorted(domain.addresses & host.managed_addresses())
-    # In a hard reboot, the service may still be taking back what libvirt gave to the host a moment ago.
+    cards = set(map(card_of, domain.addresses))
+    wanted = sorted(address for address in host.managed_addresses() if card_of(address) in cards)
+    if not (wanted or _has_tenancies(domain)):
+        return
+    # The service may still be taking back what libvirt gave to the host before it was enrolled.
     wait_for(lambda: all(Function(address).on_vfio for address in wanted), VFIO_WAIT)
-    if wanted and not wait_for(lambda: _hand_over(domain, wanted, may_wait=True), SCRUB_WAIT):
-        _hand_over(domain, wanted, may_wait=False)
+    granted = None
+
+    def is_granted(may_wait: bool = True) -> bool:
+        nonlocal granted
+        granted = _hand_over(domain, wanted, may_wait)
+        return granted is not None
+
+    if not wait_for(is_granted, SCRUB_WAIT, longest_pause=1):
+        is_granted(may_wait=False)
+    _unlock(granted or {})
 
 
 def release(domain: Domain) -> None:
-    """This also fires on a reboot, and for a domain that was refused, so under Nova it only wakes the service."""
     if not host.managed_addresses():
         return
     try:
-        with transaction() as ledger:
-            for entry in ledger.entries().values():
-                if entry.ends_with_its_domain and (entry.state, entry.tenant) == (ASSIGNED, domain.uuid):
-                    ledger.save(entry.becomes(DIRTY, "its domain stopped"))
+        with ledger.transaction() as records:
+            entries = records.entries()
+            tenancies = _tenancies(domain, entries)
+            for address in tenancies:
+                seen = observe(address, entries, at_work=False)
+                stopped = decide(entries[address], seen, partial(domains.stop, domain=domain.uuid)).entry
+                if stopped != entries[address]:
+                    records.save(stopped)
+        if tenancies:
+            gate.settle(GATE_WAIT)
     finally:
         host.wake_service()

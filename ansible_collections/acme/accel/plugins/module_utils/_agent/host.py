@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from ..files import write_durably
 
@@ -27,6 +29,13 @@ BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 def boot_id() -> str:
     return BOOT_ID.read_text().strip()
+
+
+def operator() -> str:
+    """Who runs this, even through sudo."""
+    import getpass
+
+    return os.environ.get("SUDO_USER") or getpass.getuser()
 
 
 def managed_addresses() -> set[str]:
@@ -50,18 +59,49 @@ def runtime_file(name: str) -> Path:
     return RUNTIME / name
 
 
-def usage_mark(address: str) -> Path:
-    """There from when the service sees that something has opened the device, until the ledger says so."""
-    return runtime_file(f"{address}.used")
+def runtime_copy(name: str, content: str) -> Path:
+    """Whole at every moment, whichever process writes it."""
+    partial = runtime_file(f".{name}.{os.getpid()}")
+    partial.write_text(content)
+    return partial.replace(runtime_file(name))
+
+
+def _runtime_text(name: str) -> str | None:
+    try:
+        return (RUNTIME / name).read_text()
+    except FileNotFoundError:
+        return None
+
+
+def leave_mark(address: str, mark: str) -> None:
+    """It stays from when the service sees something until the ledger says so."""
+    runtime_copy(f"{address}.used", mark)
+
+
+def read_mark(address: str) -> str | None:
+    return _runtime_text(f"{address}.used")
+
+
+def clear_mark(address: str) -> None:
+    (RUNTIME / f"{address}.used").unlink(missing_ok=True)
 
 
 def wake_service() -> None:
-    runtime_file("wake").write_bytes(os.urandom(8))
+    runtime_copy("wake", os.urandom(8).hex())
 
 
-def last_wake() -> bytes:
-    wake = runtime_file("wake")
-    return wake.read_bytes() if wake.exists() else b""
+def last_wake() -> str | None:
+    return _runtime_text("wake")
+
+
+def pass_on_request() -> None:
+    """An operator has asked for something, so the service tries at once what it had put off."""
+    runtime_copy("request", os.urandom(8).hex())
+    wake_service()
+
+
+def last_request() -> str | None:
+    return _runtime_text("request")
 
 
 @contextmanager
@@ -71,22 +111,37 @@ def locked(name: str) -> Iterator[None]:
         yield
 
 
-def device_lock(address: str) -> AbstractContextManager[None]:
-    """Held by whichever of our processes may open the device, so that none is taken for a tenant."""
+@contextmanager
+def shared_note(name: str, subject: str) -> Iterator[dict[str, Any]]:
+    """What the service's processes know together, for one at a time. It starts empty for each new subject."""
+    with locked(name):
+        written = _runtime_text(name)
+        about, note = json.loads(written) if written else (subject, {})
+        note = note if about == subject else {}
+        yield note
+        if json.dumps([subject, note]) != written:
+            runtime_copy(name, json.dumps([subject, note]))
+
+
+def working_on(address: str) -> AbstractContextManager[None]:
+    """Held by whichever of our processes opens or moves the device, so that none is taken for a tenant."""
     return locked(address)
 
 
-def survey_lock(address: str) -> AbstractContextManager[None]:
-    """Held while a device that may be clean is surveyed, so that the hook does not hand it over meanwhile."""
-    return locked(f"{address}.survey")
+@contextmanager
+def keeping_work_off(address: str) -> Iterator[bool]:
+    """Whether such work is under way. If not, none begins meanwhile. It creates nothing, for check mode's sake."""
+    with ExitStack() as stack:
+        at_work = False
+        try:
+            fcntl.flock(stack.enter_context((RUNTIME / f"{address}.lock").open("rb")), fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except FileNotFoundError:
+            pass
+        except BlockingIOError:
+            at_work = True
+        yield at_work
 
 
-def is_being_surveyed(address: str) -> bool:
-    try:
-        with (RUNTIME / f"{address}.survey.lock").open() as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except FileNotFoundError:
-        return False
-    except BlockingIOError:
-        return True
-    return False
+def is_at_work(address: str) -> bool:
+    with keeping_work_off(address) as at_work:
+        return at_work

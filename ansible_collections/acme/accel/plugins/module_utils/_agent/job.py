@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from .._host.pci import loan, vfio
 from .._host.pci.sysfs import Function
 from ..errors import AccelError
+from .gate import client as gate
 
 
 class Job:
@@ -21,17 +23,23 @@ class Job:
 
     def open(self) -> vfio.Device:
         if self._device is None:
-            self._device = self._opened.enter_context(vfio.open_device(self.function))
+            group = gate.borrow(self.function)
+            self._opened.callback(os.close, group)
+            self._device = self._opened.enter_context(vfio.open_device(self.function, group))
         return self._device
 
     def close(self) -> None:
-        """Also lets another program have the device."""
         self._device = None
         self._opened.close()
 
+    def unlock(self) -> None:
+        """Let another program have the device, until it is opened again."""
+        self.close()
+        gate.lift(self.function)
+
     @contextmanager
     def on_driver(self, module: str) -> Iterator[None]:
-        self.close()
+        self.unlock()
         with loan.lent_to(self.function, module):
             yield
 

@@ -29,12 +29,14 @@ class Follower:
 
     def log_new_events(self) -> bool:
         """Whether there were any."""
-        with transaction() as ledger:
+        with transaction(writes=False) as ledger:
             events = ledger.history_after(self._last)
         for number, address, event in events:
             self._last = number
-            level = logging.ERROR if event["state"] == QUARANTINED else logging.INFO
+            level = logging.ERROR if event["state"] == QUARANTINED or "incident" in event else logging.INFO
             tenant = f" (tenant {event['tenant']})" if event["tenant"] else ""
+            tenant += f"; incident: {event['incident']}" if "incident" in event else ""
+            tenant += "; Placement has forgotten that tenant" if "forgotten" in event else ""
             log.log(
                 level, "%s is %s%s: %s%s", address, event["state"], " and held" * event["held"], event["reason"], tenant
             )

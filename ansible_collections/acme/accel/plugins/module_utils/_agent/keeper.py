@@ -1,218 +1,162 @@
-"""Looks at one device, and takes it as far towards "open" as is safe."""
+"""Looks at one device, and does what the decision says until nothing more can be done."""
 
 from __future__ import annotations
 
 import logging
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from .._host.libvirt import guests
 from .._host.pci import binding, loan
-from .._host.pci.holders import OpenNodes
 from .._host.pci.sysfs import Function
-from ..cloud.placement import CYBORGS_UNDER, Placement, Provider
+from ..cloud.api import ConflictError
+from ..cloud.placement import Placement
 from ..errors import AccelError
-from . import hook_probe, host, ledger, scrubbing, states
-from .job import Job
+from . import hook_probe, host, ledger, scrub_run
+from .decision import decide
+from .decision.actions import ASK_HOOK, ASK_LIBVIRT, ASK_PLACEMENT, CLOSE, OPEN, SCRUB, Decision
+from .decision.tending import tend
 from .ledger import LedgerError, StaleError
-from .states import ASSIGNED, CLEAN, CYBORG, DIRTY, LIBVIRT, QUARANTINED, SCRUBBING, Entry
-
-# Deleting a stopped guest fires no hook, so its allocation is watched this often.
-ALLOCATION_INTERVAL = 2
+from .observation import holders_of, observe
+from .owners import owner_with
+from .provider_view import ProviderView
+from .schedule import Schedule
+from .seen import Seen
+from .states import ASSIGNED, CLEAN, QUARANTINED, Entry
 
 log = logging.getLogger(__name__)
 
 
 class Keeper:
-    def __init__(self, address: str, placement: Callable[[], Placement]) -> None:
+    def __init__(self, address: str, placement: Callable[[], Placement], may_scrub: bool = True) -> None:
         self._address = address
         self._function = Function(address)
-        self._placement = placement
-        self._last_obstacle: str | None = None
-        self._times_enabled = self._function.number("enable")
-        self._watched_provider: str | None = None
-        self._watched_at = 0.0
+        self._may_scrub = may_scrub
+        self._view = ProviderView(placement)
+        self._guests: list[guests.Guest] | None = None
+        self._entries: dict[str, Entry] = {}
+        self._obstacle: str | None = None
+        self.schedule = Schedule(address)
 
-    @property
-    def is_waiting(self) -> bool:
-        return self._last_obstacle is not None
+    def look(self, routine: bool = False) -> None:
+        """Whatever cannot be read is a reason to wait, never to go on.
 
-    def glance(self) -> bool:
-        """Whether a look is due early. This is cheap enough for several times a second."""
-        # VFIO enables a device for as long as it is open, so this catches a hot-plug that ends before the next look.
-        if self._function.number("enable") != self._times_enabled and not host.is_being_surveyed(self._address):
-            host.usage_mark(self._address).touch()
-            return True
-        if self._watched_provider and time.monotonic() - self._watched_at >= ALLOCATION_INTERVAL:
-            self._watched_at = time.monotonic()
-            with suppress(AccelError, OSError):
-                return not self._placement().is_allocated(self._watched_provider)
-        return False
-
-    def look(self) -> None:
-        """Whatever cannot be read is a reason to wait, never to go on."""
-        with host.device_lock(self._address):
-            self._watched_provider, self._times_enabled = None, self._function.number("enable")
-            try:
-                self._note(self._advance())
-            except StaleError:
-                host.wake_service()
-            except (AccelError, OSError) as error:
-                with suppress(AccelError):
-                    self._note(str(error))
-            # A crash may have left it with a host driver, even if no scrub is due.
-            with suppress(AccelError, OSError):
+        A routine look goes by what it remembers of Placement and libvirt, and reads them only before it acts.
+        """
+        try:
+            decision = self._advance(routine)
+            self.schedule.after(decision, self._entries)
+            self._note(decision.why)
+        except (StaleError, ConflictError):
+            self.schedule.after_conflict()
+        except (AccelError, OSError) as error:
+            self.schedule.after_failure()
+            with suppress(AccelError):
+                self._note(str(error))
+        # A crash may have left it with a host driver, even if no scrub is due.
+        if self._may_scrub and loan.is_lent(self._function):
+            with suppress(AccelError, OSError), host.working_on(self._address):
                 loan.take_back(self._function)
 
     def _note(self, obstacle: str | None) -> None:
-        if obstacle and obstacle != self._last_obstacle:
+        if not self._may_scrub:
+            return
+        if obstacle and obstacle != self._obstacle:
             log.warning("%s waits: %s", self._address, obstacle)
-        self._last_obstacle = obstacle
-        entry = self._entry()
-        self._save(entry, entry._replace(waiting=obstacle))
+        self._obstacle = obstacle
+        if self._entry().waiting != obstacle:
+            with ledger.transaction() as records:
+                for entry in records.entries(self._address).values():
+                    records.save(entry._replace(waiting=obstacle))
 
     def _entry(self) -> Entry:
-        entry = ledger.read_entries().get(self._address)
-        if entry is None:
+        self._entries = ledger.read_entries()
+        if self._address not in self._entries:
             raise LedgerError(f"{self._address} is not in it")
-        return entry
+        return self._entries[self._address]
 
-    def _save(self, old: Entry, new: Entry) -> Entry:
-        return old if new == old else ledger.save(new)
-
-    def _advance(self) -> str | None:
+    def _look_at_host(self) -> tuple[Entry, Seen]:
         try:
-            entry = self._entry()
-            holders = OpenNodes().vfio_holders(self._function)
-            # What the host's own driver has is not known to be clean.
-            identity = self._function.identity if self._function.on_vfio else ""
-            mark = host.usage_mark(self._address)
-            seen = states.after_looking_at_host(entry, identity, holders, mark.exists(), host.boot_id())
-            entry = self._save(entry, seen)
-            if entry.state != CLEAN:
-                mark.unlink(missing_ok=True)
+            # Before the ledger is read, or a scrub that has just ended would seem to have died.
+            with host.keeping_work_off(self._address) as at_work:
+                entry = self._entry()
+                seen = observe(self._address, self._entries, at_work, with_holders=True)
+                return ledger.record(entry, decide(entry, seen).entry, seen), seen._replace(mark=None)
         except LedgerError:
             self._close_without_ledger()
             raise
-        if entry.state == ASSIGNED and not holders:
-            # At once: the host should not have a tenant's data, and the tenant's next start needs it on VFIO.
-            with suppress(AccelError, OSError):
-                binding.retake(self._function)
-        advance = self._advance_alone if entry.owner == LIBVIRT else self._advance_in_placement
-        return advance(entry, bool(holders))
 
     def _close_without_ledger(self) -> None:
         name = host.marked_provider(self._address)
         if name:
-            self._closed(self._provider(name))
+            stand_in = Entry(self._address, "", owner_with(name).NAME, name, [], False, {})
+            cloud = self._view.recall(stand_in, check_allocation=False)
+            if cloud.provider and not cloud.provider.closed and not cloud.refusal:
+                self._view.write(cloud, closed=True, quarantined=cloud.provider.quarantined)
 
-    def _provider(self, name: str | None) -> Provider:
-        if name and name.startswith(CYBORGS_UNDER):
-            provider = self._placement().find_cyborgs(name.removeprefix(CYBORGS_UNDER), self._address)
-            if provider is None:
-                raise AccelError("Cyborg reports no provider for it", "Check cyborg-agent, and run acme.accel.protect.")
-            return provider
-        provider = self._placement().find(name or "")
-        if provider is None:
-            raise AccelError(f"Placement has no provider {name}", "Run acme.accel.register.")
-        return provider
+    def _ask(self, question: str, entry: Entry, seen: Seen, routine: bool) -> Seen:
+        if question == ASK_LIBVIRT:
+            if self._guests is None or not routine or self.schedule.is_time_for_libvirt():
+                self._guests = None
+                self._guests = guests.list_guests()
+            return seen._replace(guests=self._guests)
+        if question == ASK_HOOK:
+            provider = seen.cloud and seen.cloud.provider
+            try:
+                hook_probe.require_hook(is_open=entry.offered and not (provider and provider.closed))
+            except (AccelError, OSError) as error:
+                return seen._replace(hook_fault=str(error))
+            return seen._replace(hook_fault="")
+        if routine:
+            return seen._replace(cloud=self._view.recall(entry, self.schedule.is_time_for_allocation(self._entries)))
+        seen = seen._replace(cloud=self._view.read(entry), now=time.monotonic())
+        # Again, and after the provider: only then does a holder with no allocation mean that Placement has forgotten.
+        return seen._replace(holders=holders_of(self._address, self._entries)) if seen.holders else seen
 
-    def _closed(self, provider: Provider) -> Provider:
-        if provider.closed:
-            return provider
-        self._placement().set_closed(provider, True)
-        log.info("%s is closed", self._address)
-        return self._provider(provider.name)
+    def _decide(self, entry: Entry, seen: Seen, routine: bool) -> tuple[Decision, Seen]:
+        while (decision := decide(entry, seen, tend)).action in (ASK_PLACEMENT, ASK_LIBVIRT, ASK_HOOK):
+            seen = self._ask(decision.action, entry, seen, routine)
+        return decision, seen
 
-    def _advance_alone(self, entry: Entry, in_use: bool) -> str | None:
-        # The hook records a release, unless the disk is full just then.
-        if (
-            entry.state == ASSIGNED
-            and entry.ends_with_its_domain
-            and not in_use
-            and entry.tenant not in guests.running_uuids()
-        ):
-            entry = self._save(entry, entry.becomes(DIRTY, "its domain stopped"))
-        if entry.state == DIRTY:
-            entry = self._scrub(entry, None)
-        if entry.state == CLEAN and not entry.held:
-            self._offer(entry, None)
-        else:
-            self._save(entry, entry._replace(offered=False))
-        return None
+    def _advance(self, routine: bool) -> Decision:
+        entry, seen = self._look_at_host()
+        if entry.state == ASSIGNED and not seen.holders and not seen.on_vfio:
+            # At once: the host should not have a tenant's data, and the tenant's next start needs it on VFIO.
+            with suppress(AccelError, OSError), host.working_on(self._address):
+                binding.retake(self._function)
+        if routine:
+            decision, seen = self._decide(entry, seen, routine=True)
+            if decision.entry == entry and decision.action not in (CLOSE, OPEN, SCRUB):
+                return decision
+            if decision.action == SCRUB and decision.entry == entry and self._may_scrub:
+                scrub_run.require_possible(entry)
+            if not self.schedule.may_try_again():
+                return Decision(entry, why=self._obstacle)
+        with self.schedule.attempt():
+            return self._act(entry, seen._replace(cloud=None, guests=None))
 
-    def _advance_in_placement(self, entry: Entry, in_use: bool) -> str | None:
-        provider = self._provider(entry.provider)
-        entry = self._save(entry, states.after_looking_at_placement(entry, provider))
-        if not states.may_be_open(entry, provider):
-            provider = self._closed(provider)
-            entry = self._save(entry, entry._replace(offered=False))
-        if not provider.adopted and entry.owner == CYBORG:
-            return "its provider is new, and lacks its entry's trait. Run acme.accel.protect."
-        if not provider.adopted:
-            return "Nova has not adopted its provider with one_time_use. Run acme.accel.register."
-        if entry.state in (ASSIGNED, DIRTY):
-            if provider.consumers or in_use:
-                self._watched_provider = None if in_use else provider.uuid
-                return None if entry.state == ASSIGNED else "it is allocated, although it is dirty"
-            claim = self._claim(entry, provider)
-            if claim:
-                return claim
-            if entry.state == ASSIGNED:
-                entry = self._save(entry, entry.becomes(DIRTY, "its tenant has gone"))
-            entry = self._scrub(entry, provider.version)
-        if states.may_be_open(entry, provider):
-            self._offer(entry, provider)
-        return None
-
-    def _claim(self, entry: Entry, provider: Provider) -> str | None:
-        tenant = entry.tenant if entry.state == ASSIGNED else None
-        allocated = tenant is not None and self._placement().has_allocation_in_tree(tenant, provider.root)
-        return states.claim_in_libvirt(entry, guests.list_guests(), allocated)
-
-    def _scrub(self, entry: Entry, provider_version: str | None) -> Entry:
-        if not self._function.exists():
-            raise AccelError("it is not on the bus", "Refit it, or restart the host.")
-        if not self._function.responds:
-            return self._save(entry, entry.becomes(QUARANTINED, "it has left the bus. Restart the host."))
-        loan.take_back(self._function)
-        # Not otherwise: an operator may have moved it, and be flashing it.
-        if entry.tenant and not entry.held:
-            binding.retake(self._function)
-        if entry.needs_consent:
-            raise AccelError(
-                "it is a drive that has never been scrubbed, and may hold data",
-                "To erase it, run acme.accel.protect with -e accel_erase=SERVER:drives.",
-            )
-        scrubbing.require_ready(entry, self._function)
-        try:
-            with closing(Job(self._function)) as job:
-                # Opened first: a device that is busy has not failed, and stays dirty.
-                job.open()
-                entry = self._save(entry, entry.becomes(SCRUBBING, entry.reason, attempts=entry.attempts + 1))
-                try:
-                    certificate = scrubbing.scrub(entry, job)
-                except (AccelError, OSError) as error:
-                    return ledger.save(self._entry().becomes(QUARANTINED, str(error)))
-        finally:
-            self._times_enabled = self._function.number("enable")
-        # Read again, because an operator may have put it on hold meanwhile.
-        clean = self._entry().becomes(
-            CLEAN, "scrubbed", tenant=None, attempts=0, boot_id=host.boot_id(), provider_version=provider_version
-        )
-        return ledger.save(clean, certificate)
-
-    def _offer(self, entry: Entry, provider: Provider | None) -> None:
-        try:
-            hook_probe.require_hook(is_open=entry.offered and not (provider and provider.closed))
-        except (AccelError, OSError):
-            if provider:
-                self._closed(provider)
-            self._save(entry, entry._replace(offered=False))
-            raise
-        if provider and provider.closed and not provider.consumers:
-            # With the generation from before the scrub: if anything has claimed it since, this fails.
-            self._placement().set_closed(provider, False)
-            log.info("%s is open", self._address)
-        self._save(entry, entry._replace(offered=True))
+    def _act(self, entry: Entry, seen: Seen) -> Decision:
+        while True:
+            decision, seen = self._decide(entry, seen, routine=False)
+            # In one write, so that whoever sees the state also sees the reason.
+            entry = ledger.record(entry, decision.entry._replace(waiting=decision.why), seen)
+            provider = seen.cloud and seen.cloud.provider
+            if decision.action in (CLOSE, OPEN) and seen.cloud and provider:
+                closed = decision.action == CLOSE
+                # The mark stays until the device opens, so a retry does not clear it.
+                quarantined = closed and (entry.state == QUARANTINED or provider.quarantined)
+                cloud = self._view.write(seen.cloud, closed, quarantined)
+                seen = seen._replace(cloud=cloud)
+                if not cloud.refusal:
+                    log.info("%s is %s", self._address, "closed" if closed else "open")
+            elif decision.action == SCRUB and self._may_scrub:
+                if scrub_run.run(entry, provider.version if provider else None).state not in (CLEAN, QUARANTINED):
+                    raise StaleError("its scrub was cut short", "Wait for the next.")
+                entry, after = self._look_at_host()
+                # The provider as it was before the scrub, so that it opens only if nothing has claimed it since.
+                seen = after._replace(cloud=seen.cloud)
+                if entry.state not in (CLEAN, QUARANTINED):
+                    raise StaleError("it has changed since its scrub", "Wait for the next look.")
+            else:
+                return decision._replace(entry=entry)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import AccelError
+from ..files import write_durably
 from .ledger import transaction
 from .report import report
 from .states import ASSIGNED, CLEAN, DIRTY, QUARANTINED, SCRUBBING
@@ -22,6 +23,8 @@ HELP = {
     "open": "Whether the device is offered to tenants.",
     "held": "Whether the device is held for maintenance.",
     "waiting": "Whether something keeps the service from going on with the device.",
+    "incident": "Whether something has opened the device past its lock, until an operator clears that.",
+    "forgotten": "Whether Placement has lost the allocation of the device's tenant.",
     "progress_ratio": "How far the running step has come, where it can tell.",
     "scrubs_total": "Scrubs that have ended in a certificate.",
     "last_duration_seconds": "How long the last of those took.",
@@ -37,12 +40,14 @@ def _samples(device: dict[str, Any]) -> Iterator[tuple[str, str, float]]:
     label = f'address="{device["address"]}"'
     for state in _STATES:
         yield "state", f'{{{label},state="{state}"}}', int(device["state"] == state)
-    values: dict[str, float] = {name: int(bool(device[name])) for name in ("open", "held", "waiting")}
+    values: dict[str, float] = {
+        name: int(bool(device[name])) for name in ("open", "held", "waiting", "incident", "forgotten")
+    }
     if device["progress"] and device["progress"]["percent"] is not None:
         values["progress_ratio"] = device["progress"]["percent"] / 100
     values["scrubs_total"] = 0
     for last in device["certificates"]:
-        with transaction() as ledger:
+        with transaction(writes=False) as ledger:
             values["scrubs_total"] = ledger.count("certificates", device["address"])
         values["last_success_timestamp_seconds"] = _seconds(last["finished"])
         values["last_duration_seconds"] = _seconds(last["finished"]) - _seconds(last["started"])
@@ -64,7 +69,4 @@ def render() -> str:
 def write(directory: Path) -> None:
     """The collector must never see half a file. Its directory is its own to make."""
     if directory.is_dir():
-        partial = directory / f".{FILE}.partial"
-        partial.write_text(render())
-        partial.chmod(0o644)
-        partial.replace(directory / FILE)
+        write_durably(directory / FILE, render(), survives_power_cut=False)

@@ -9,11 +9,15 @@ from .._host.libvirt import guests, libvirt_daemon
 from .._host.pci.holders import OpenNodes
 from .._host.pci.sysfs import Function
 from ..consent import ERASE, Consent
-from ..errors import AccelError, about
+from ..errors import AccelError
 from ..files import flush
-from . import host, ledger, settling, unpacking, unscrubbed
-from .report import describe, report
-from .states import ASSIGNED, CLEAN, DIRTY, LIBVIRT, Entry, in_boot
+from . import departures, host, ledger, operations, settling, unscrubbed
+from .decision import decide
+from .decision.operators import ConsentError
+from .enrolment import Request
+from .observation import observe
+from .report import report
+from .states import DECOMMISSION, Entry
 
 
 def _entries(addresses: list[str]) -> dict[str, Entry]:
@@ -37,81 +41,57 @@ def _require_no_guest(addresses: list[str]) -> None:
             )
 
 
-def _is_clean(entry: Entry) -> bool:
-    """A hold keeps the service from scrubbing a device that something has opened, so that is checked here."""
-    function = Function(entry.address)
-    untouched = function.on_vfio and function.identity == entry.identity and not host.usage_mark(entry.address).exists()
-    return in_boot(entry, host.boot_id()).state == CLEAN and untouched
+def _is_ready_to_go(entry: Entry) -> bool:
+    entries = ledger.read_entries()
+    # Our own lock is held, and is no work on the device.
+    entry = decide(entry, observe(entry.address, entries, at_work=False)).entry
+    return entry.held and entry.is_clean
 
 
-def _due_a_scrub(entry: Entry, consent: Consent) -> Entry:
-    on_operators_word = entry.state == ASSIGNED and entry.is_drive and entry.owner == LIBVIRT
-    if entry.needs_consent or on_operators_word:
-        consent.require([ERASE], "its last scrub erases whatever is on it", "If none of that is needed")
-        entry = entry._replace(needs_consent=False)
-    if on_operators_word or (entry.state == CLEAN and not _is_clean(entry)):
-        return entry.becomes(DIRTY, "it is being decommissioned")
-    return entry
-
-
-def _save(changes: list[Entry], check_mode: bool) -> None:
-    if changes and not check_mode:
-        unpacking.require_current_program()
-        with ledger.transaction() as records:
-            for entry in changes:
-                records.save(entry)
-        host.wake_service()
-
-
-def withdraw(addresses: list[str], consent: Consent, timeout: int | None, check_mode: bool) -> dict[str, Any]:
+def withdraw(addresses: list[str], consent: Consent, by: str, timeout: int | None, check_mode: bool) -> dict[str, Any]:
     """With no `timeout`, only hold them."""
-    before = _entries(addresses)
-    to_hold = [address for address, entry in before.items() if not entry.held]
-    if to_hold and not check_mode:
-        unpacking.require_current_program()
-        with ledger.transaction() as records:
-            for entry in records.entries(*to_hold).values():
-                records.save(entry._replace(held=True))
-        host.wake_service()
-    after = {address: entry._replace(held=True) for address, entry in _entries(addresses).items()}
+    requests = [
+        Request(each, may_erase=consent.allows(ERASE), reason=DECOMMISSION, by=by) for each in _entries(addresses)
+    ]
+    results = [operations.apply("held", requests, check_mode)]
     if timeout is not None:
         _require_no_guest(addresses)
-        present = [address for address in after if Function(address).exists()]
-        changes = []
-        for address in present:
-            with about(address):
-                due = _due_a_scrub(after[address], consent)
-            changes += [due] if due != after[address] else []
-            after[address] = due
-        _save(changes, check_mode)
+        present = [request for request in requests if Function(request.address).exists()]
+        try:
+            results.append(operations.apply("withdrawn", present, check_mode))
+        except ConsentError as error:
+            consent.require([ERASE], ": ".join([*error.subjects, error.cause]), "If none of that is needed")
+            raise
         if not check_mode:
-            settling.await_clean(present, timeout)
-        to_hold += [entry.address for entry in changes]
+            settling.await_clean([request.address for request in present], timeout)
     diff = {
-        "before": {address: describe(before[address]) for address in to_hold},
-        "after": {address: describe(after[address]) for address in to_hold},
+        "before": {**results[-1]["diff"]["before"], **results[0]["diff"]["before"]},
+        "after": {**results[0]["diff"]["after"], **results[-1]["diff"]["after"]},
     }
-    return {"changed": bool(to_hold), "diff": diff}
+    return {"changed": bool(diff["after"]), "diff": diff}
 
 
 def _retire(entry: Entry) -> None:
     # The marker first: without its entry, it would look like a lost ledger.
     (host.MANAGED / entry.address).unlink(missing_ok=True)
     flush(host.MANAGED)
+    is_here = Function(entry.address).exists()
     with ledger.transaction() as records:
-        records.retire(entry.address, "it was clean" if Function(entry.address).exists() else "it had left the host")
+        if not is_here:
+            departures.note(records, entry)
+        records.retire(entry.address, "it was clean" if is_here else "it had left the host")
 
 
 def forget(addresses: list[str], check_mode: bool) -> dict[str, Any]:
     with ExitStack() as locks:
         for address in [] if check_mode else sorted(addresses):
-            locks.enter_context(host.device_lock(address))
+            locks.enter_context(host.working_on(address))
         entries = _entries(addresses)
         _require_no_guest(addresses)
         gone = [address for address in entries if not Function(address).exists()]
         for entry in entries.values():
             # In check mode no scrub has been waited for.
-            if entry.address not in gone and not check_mode and not (entry.held and _is_clean(entry)):
+            if entry.address not in gone and not check_mode and not _is_ready_to_go(entry):
                 raise AccelError(f"{entry.address} is not both held and clean", "Run acme.accel.decommission.")
         known = {device["address"] for device in report(0, with_retired=True)}
         unknown = [address for address in addresses if address not in known and Function(address).on_vfio]

@@ -12,6 +12,7 @@ from .._host.pci import loan
 from .._host.pci.sysfs import Function
 from ..errors import AccelError
 from . import firmware, steps
+from .firmware import FirmwareError, version_of
 from .job import Job
 from .ledger import timestamp
 from .progress import Progress
@@ -64,26 +65,32 @@ def require_ready(entry: Entry, function: Function) -> None:
 
 
 def _check_firmware(entry: Entry, evidence: dict[str, str], job: Job) -> dict[str, Any]:
-    if not entry.check_firmware:
-        return {"result": "unchecked", "evidence": {}}
-    if not entry.baseline:
-        raise AccelError(
-            "it has no firmware baseline, because a tenant had it at enrolment",
-            "Check its firmware, then rebaseline it.",
-        )
-    evidence = {**evidence, **firmware.read_rom(job.open())}
-    if evidence != entry.baseline:
-        raise AccelError(
-            f"its firmware has changed: {firmware.changes(entry.baseline, evidence)}",
-            "Restore the firmware and scrub it again, or rebaseline it if the change was yours.",
-        )
-    return {"result": "matched", "evidence": evidence}
+    record: dict[str, Any] = {"result": "unchecked", "evidence": {}}
+    if entry.check_firmware:
+        evidence = {**evidence, **firmware.read_rom(job.open())}
+        if not entry.baseline:
+            raise FirmwareError(
+                f"it has no firmware baseline, because a tenant had it at enrolment, and is at {version_of(evidence)}",
+                "Check its firmware, then rebaseline it.",
+            )
+        if evidence != entry.baseline:
+            raise FirmwareError(
+                f"its firmware has changed: {firmware.changes(entry.baseline, evidence)}",
+                "Restore the firmware and scrub it again, or rebaseline it if the change was yours.",
+            )
+        firmware.require_version(evidence, entry.versions, "Update its firmware, or correct its `firmware_version`.")
+        record = {"result": "rebaselined" if entry.accepted else "matched", "evidence": evidence}
+    if entry.accepted:
+        before = entry.accepted["baseline"]
+        record |= {"quarantine": entry.accepted["quarantine"], "version": version_of(record["evidence"])}
+        record |= {"previous_version": version_of(before), "previous_evidence": before}
+    return record
 
 
 def _run(entry: Entry, step: Step, job: Job, evidence: dict[str, str]) -> dict[str, Any]:
     name, method, begun = name_of(step), steps.method_of(step), time.monotonic()
     if method.FIXES and name not in entry.fixed:
-        raise AccelError(
+        raise FirmwareError(
             f"`{name}` has no baseline for it, because a tenant had it at enrolment",
             "Check its firmware, then rebaseline it.",
         )

@@ -23,9 +23,10 @@ def awaits_consent(device: Device) -> bool:
 
 def _is_settled(device: Device) -> bool:
     if device["held"]:
-        return not device["open"]
+        # The hook honours a hold even while Placement cannot be told.
+        return not device["open"] or bool(device["waiting"])
     is_open = device["state"] == CLEAN and device["open"]
-    return is_open or device["state"] in (ASSIGNED, QUARANTINED) or awaits_consent(device)
+    return is_open or device["state"] in (ASSIGNED, QUARANTINED) or awaits_consent(device) or device["unproven"]
 
 
 def _problem(device: Device, wanted: str) -> str:
@@ -41,7 +42,7 @@ def _await(addresses: list[str], is_settled: Callable[[Device], bool], timeout: 
     def is_over() -> bool:
         nonlocal devices, moved_at
         entries = read_entries()
-        latest = [describe(entries[address]) for address in addresses]
+        latest = [describe(entries[address], entries) for address in addresses]
         if latest != devices or any(device["state"] == SCRUBBING for device in latest):
             devices, moved_at = latest, time.monotonic()
         return all(map(is_settled, devices)) or time.monotonic() - moved_at > PATIENCE
@@ -63,7 +64,8 @@ def await_service(addresses: list[str], timeout: int) -> None:
         [
             device
             for device in devices
-            if not _is_settled(device) or (device["state"] == QUARANTINED and not device["held"])
+            if not _is_settled(device)
+            or ((device["state"] == QUARANTINED or device["unproven"]) and not device["held"])
         ],
         "open",
     )

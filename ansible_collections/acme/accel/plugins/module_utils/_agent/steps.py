@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._host.pci.sysfs import Function
+from ..device_kinds import VENDOR
 from ..errors import AccelError, about
 from ..values import mapping, one_of, whole_number, words
 from .methods import METHODS
 from .methods.base import Method
 from .states import Step, name_of, settings_of
 
-VENDOR = "vendor"
 TIMEOUT = "timeout"
 _LONGEST_TIMEOUT = 30 * 24 * 3600
 

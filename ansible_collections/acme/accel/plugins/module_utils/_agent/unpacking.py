@@ -54,7 +54,11 @@ def unpack() -> bool:
     return changed
 
 
-def require_current_program() -> None:
+def is_current() -> bool:
     """An older hook would refuse a ledger that this release has written, and with it every tenant's restart."""
-    if host.PROGRAM.exists() and read_text(host.HOOK_CODE / _FORMAT_FILE) != str(FORMAT):
+    return not host.PROGRAM.exists() or read_text(host.HOOK_CODE / _FORMAT_FILE) == str(FORMAT)
+
+
+def require_current_program() -> None:
+    if not is_current():
         raise AccelError("the host's accel-scrub is from another release", "Run acme.accel.protect first.")

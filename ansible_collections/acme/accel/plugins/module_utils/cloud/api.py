@@ -56,6 +56,8 @@ class Api:
     NAME: str
     VERSION: str
     VERSION_HEADER = "OpenStack-API-Version"
+    LOGS_IN_AGAIN = True
+    """Whether each HTTP 401 leads to a new login."""
 
     def __init__(self, adapter: Any, url: str = "") -> None:
         """`adapter` is keystoneauth's: openstacksdk's own calls cannot reserve a whole inventory."""
@@ -77,7 +79,13 @@ class Api:
         headers = {self.VERSION_HEADER: version or self.VERSION, "Accept": "application/json"}
         try:
             response = self._adapter.request(
-                self._url + path, method, json=body, headers=headers, raise_exc=False, redirect=False
+                self._url + path,
+                method,
+                json=body,
+                headers=headers,
+                raise_exc=False,
+                redirect=False,
+                allow_reauth=self.LOGS_IN_AGAIN,
             )
         except ClientException as error:
             raise AccelError(f"{self.NAME} cannot be asked: {error}", "Check the cloud's settings.") from error

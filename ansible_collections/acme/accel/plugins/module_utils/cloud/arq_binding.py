@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .._core.owners import CYBORG
 from ..errors import AccelError
 from ..waiting import wait_for
 from . import arqs
 from .arqs import BINDING, BOUND, UNBOUND, read_again
 from .cyborg import Cyborg, Request
-from .owners import CYBORG
 from .placement import Provider
 from .services import Services
 from .tree import Tree, require_tree

@@ -6,9 +6,10 @@ import re
 import uuid
 from collections.abc import Collection, Iterable
 
-from .placement import NOVA_MANAGED, Placement, has_cyborgs_uuid
+from .._core.owners import CYBORG, NOVA, has_cyborgs_uuid
+from .placement import NOVA_MANAGED, Placement
 
-NOVA, CYBORG, LIBVIRT, UNKNOWN = "nova", "cyborg", "libvirt", "unknown"
+UNKNOWN = "unknown"
 OWNER_TRAIT = "CUSTOM_OWNER_"
 _NOVAS_OWN_NAME = re.compile(r"_[0-9A-F]{4,}:[0-9A-F]{2}:[0-9A-F]{2}\.[0-7]|_pci(_[0-9a-f]+){4}")
 

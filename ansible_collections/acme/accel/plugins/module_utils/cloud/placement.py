@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
-from uuid import NAMESPACE_DNS, uuid3
 
 from .api import Api
 
@@ -17,8 +16,8 @@ NOVA_MANAGED = "COMPUTE_MANAGED_PCI_DEVICE"
 COMPUTE_NODE = "COMPUTE_NODE"
 # With an entry's name after them. They differ, so that no alias finds Cyborg's devices, and no profile Nova's.
 ALIAS_TRAIT, PROFILE_TRAIT = "CUSTOM_ACCEL_ALIAS_", "CUSTOM_ACCEL_PROFILE_"
-# Cyborg names a provider after a setting of its own, so a ledger has this and the compute node's name instead.
-CYBORGS_UNDER = "cyborg@"
+# No unit can be allocated in steps of two. Nova keeps this field, and the host's credential may write it.
+_QUARANTINE_STEP = 2
 
 
 @dataclass(frozen=True)
@@ -55,10 +54,16 @@ class Provider:
     def resource_class(self) -> str | None:
         return next(iter(self.inventories), None)
 
-    def inventories_if(self, closed: bool) -> dict[str, dict[str, Any]]:
+    @property
+    def quarantined(self) -> bool:
+        """Its host's mark, which outlasts that host's ledger."""
+        return any(each.get("step_size") == _QUARANTINE_STEP > each["total"] for each in self.inventories.values())
+
+    def inventories_if(self, closed: bool, quarantined: bool | None = None) -> dict[str, dict[str, Any]]:
         """Every other field is copied: if one differs from Nova's, Nova rewrites them all, and that opens it."""
+        mark = {} if quarantined is None else {"step_size": _QUARANTINE_STEP if quarantined else 1}
         return {
-            name: {**inventory, "reserved": inventory["total"] if closed else 0}
+            name: {**inventory, **mark, "reserved": inventory["total"] if closed else 0}
             for name, inventory in self.inventories.items()
         }
 
@@ -68,18 +73,8 @@ class Provider:
         return f"{self.uuid}/{self.generation}"
 
 
-def provider_name(hypervisor: str, address: str) -> str:
-    """Nova's own name for a PCI device's provider. It attaches no device for any other."""
-    return f"{hypervisor}_{address.upper()}"
-
-
 def name_in_trait(name: str) -> str:
     return re.sub(r"[^A-Z0-9]+", "_", name.upper())
-
-
-def has_cyborgs_uuid(name: str, provider_uuid: str) -> bool:
-    """Most of Cyborg's drivers set no trait, and its name for a device can be Nova's too."""
-    return provider_uuid == str(uuid3(NAMESPACE_DNS, name))
 
 
 class Placement(Api):
@@ -106,11 +101,6 @@ class Placement(Api):
     def find(self, name: str) -> Provider | None:
         return next(map(self.read, self.search(name=name)), None)
 
-    def find_cyborgs(self, hypervisor: str, address: str) -> Provider | None:
-        tree = [each for root in self.search(name=hypervisor) for each in self.search(in_tree=root["uuid"])]
-        named = (each for each in tree if each["name"].endswith(f"_{address}"))
-        return next((self.read(each) for each in named if has_cyborgs_uuid(each["name"], each["uuid"])), None)
-
     def classes_of(self, uuid: str) -> dict[str, int]:
         inventories = self.call("GET", f"/resource_providers/{uuid}/inventories")["inventories"]
         return {name: inventory["total"] for name, inventory in inventories.items()}
@@ -120,10 +110,6 @@ class Placement(Api):
 
     def allocations_of(self, consumer: str) -> dict[str, Any]:
         return dict(self.call("GET", f"/allocations/{quote(consumer, safe='')}"))
-
-    def has_allocation_in_tree(self, consumer: str, root: str) -> bool:
-        allocations = self.allocations_of(consumer)["allocations"]
-        return bool(allocations) and any(each["uuid"] in allocations for each in self.search(in_tree=root))
 
     def traits_in_use(self, prefix: str) -> list[str]:
         return sorted(self.call("GET", f"/traits?name=startswith:{prefix}&associated=true")["traits"])

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import Any
 
+from .._core.owners import CYBORG, LIBVIRT, NOVA, provider_name
 from ..errors import AccelError, about
 from ..waiting import wait_for
 from . import owners
 from .api import ConflictError, with_fresh_looks
-from .owners import CYBORG, LIBVIRT, NOVA
-from .placement import Placement, Provider, provider_name
+from .placement import Placement, Provider
 from .tree import Tree, require_tree
 from .wanted import WantedProvider, double_counts
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._core.owners import LIBVIRT, NOVA
 from ..errors import AccelError
 from .api import with_fresh_looks
-from .owners import LIBVIRT, NOVA
 from .placement import NOVA_MANAGED, Placement, Provider
 from .providers import await_owner
 from .tree import Tree, require_tree

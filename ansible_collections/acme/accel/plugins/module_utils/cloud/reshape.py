@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from .._core.owners import NOVA
 from ..errors import AccelError
 from . import providers
 from .api import BadRequestError, ConflictError, ForbiddenError, with_fresh_looks
 from .compute import Compute
-from .owners import NOVA, OWNER_TRAIT
+from .owners import OWNER_TRAIT
 from .placement import COMPUTE_NODE, Placement
 from .reshape_plan import Plan, Request
 from .tree import Tree, require_tree

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .owners import NOVA
-from .placement import COMPUTE_NODE, NOVA_MANAGED, provider_name
+from .._core.owners import NOVA, provider_name
+from .placement import COMPUTE_NODE, NOVA_MANAGED
 from .providers import ONE_CLOSED_UNIT, class_of, unadopted
 from .tree import Tree
 from .wanted import WantedProvider, flat_classes, suspect_classes

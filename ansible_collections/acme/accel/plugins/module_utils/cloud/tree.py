@@ -6,9 +6,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from .._core.owners import CYBORG, NOVA, has_cyborgs_uuid, provider_name
 from ..errors import AccelError
-from .owners import CYBORG, NOVA, owner_of
-from .placement import Placement, Provider, has_cyborgs_uuid, provider_name
+from .owners import owner_of
+from .placement import Placement, Provider
 
 _ADDRESS = re.compile(r"(?<![0-9a-f])([0-9a-f]{4,})[:_]([0-9a-f]{2})[:_]([0-9a-f]{2})[._]([0-7])(?![0-9a-f])")
 

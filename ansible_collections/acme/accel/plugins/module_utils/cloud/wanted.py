@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from .owners import NOVA, UNKNOWN
+from .._core.owners import NOVA
+from .owners import UNKNOWN
 from .placement import ALIAS_TRAIT
 from .tree import Child, Tree
 

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from ...module_utils._agent.decision.operators import describe_hold
 from ...module_utils._agent.firmware import VERSION_KEYS
-from ...module_utils._agent.states import ASSIGNED, CLEAN, DIRTY, LIBVIRT, NOVA, QUARANTINED, SCRUBBING
+from ...module_utils._agent.owners import in_placement
+from ...module_utils._agent.states import ASSIGNED, CLEAN, DIRTY, QUARANTINED, SCRUBBING
+from ...module_utils._core.owners import NOVA
 from ...module_utils.cloud.findings import Finding, finding
 
 # The service starts a scrub within seconds, unless something stands in its way.
@@ -79,6 +82,7 @@ class Device:
             "owner": self._owner,
             "resource_class": provider.get("resource_class") or declared.get("resource_class"),
             "state": self.state,
+            "holds": [describe_hold(hold) for hold in entry.get("holds", [])],
             "provider_state": provider.get("state"),
             "guests": sorted({*declared.get("guests", []), *provider.get("consumers", [])}),
             "firmware": next((baseline[key] for key in VERSION_KEYS if key in baseline), None),
@@ -99,14 +103,19 @@ class Device:
                 "Refit it or declare it again. If it has gone for good, decommission it by its address.",
             )
         is_mediated = self.declared and any(part["mdev"] for part in self.declared["parts"])
-        if self.declared and self._owner != LIBVIRT and self.sources.placement and not (self.provider or is_mediated):
+        if (
+            self.declared
+            and in_placement(self._owner)
+            and self.sources.placement
+            and not (self.provider or is_mediated)
+        ):
             remedy = "Run acme.accel.reshape." if self.declared["guests"] else "Run acme.accel.site."
             yield "missing_provider", "Placement has no provider for it.", remedy
         if self.declared and self.sources.ledger and not self.entry:
             yield "unprotected", "It is not in the ledger, so no hook guards it.", "Run acme.accel.protect."
 
     def _dirty_but_open(self) -> Iterator[tuple[str, str, str]]:
-        if not self.provider or self._is_shared or self._owner == LIBVIRT or not self.sources.ledger:
+        if not self.provider or self._is_shared or not in_placement(self._owner) or not self.sources.ledger:
             return
         state = self.entry["state"] if self.entry else "not in the ledger"
         if state != CLEAN and self.provider["state"] == "open":
@@ -117,7 +126,7 @@ class Device:
             )
 
     def _allocations(self) -> Iterator[tuple[str, str, str]]:
-        if not self.declared or not self.sources.placement or not (self.provider or self._owner != LIBVIRT):
+        if not self.declared or not self.sources.placement or not (self.provider or in_placement(self._owner)):
             return
         if any(part["mdev"] for part in self.declared["parts"]):
             return
@@ -144,6 +153,15 @@ class Device:
         entry = self.entry
         if not entry:
             return
+        if entry["incident"]:
+            remedy = "Look into it, then run acme.accel.scrub with -e accel_scrub_state=cleared."
+            yield "incident", f"Its lock was passed: {entry['incident']}.", remedy
+        if entry["forgotten"] and not (self.declared and self.declared["guests"] and self.sources.placement):
+            yield (
+                "guest_without_allocation",
+                f"Placement lost the allocation of {entry['tenant']} while that guest ran.",
+                "Restore the allocation or, if the guest has gone, see `accel-scrub status` on the host.",
+            )
         if entry["state"] == QUARANTINED:
             yield "quarantined", f"It is quarantined: {entry['reason']}", "Put that right, then run acme.accel.scrub."
         elif entry["state"] == "lost":

@@ -18,6 +18,8 @@ from .device import Record
 FORMAT = 1
 # What could reach a tenant comes first.
 KINDS = {
+    "incident": "Incident",
+    "moved_unscrubbed": "Moved unscrubbed",
     "dirty_but_open": "Dirty but open",
     "hook_not_called": "Hook not called",
     "unprotected": "Unprotected",
@@ -55,6 +57,25 @@ def _odd_firmware(servers: Sequence[Record]) -> Iterator[Finding]:
                 yield {"server": server, **finding("firmware_differs", device["address"], message, remedy)}
 
 
+def _moved_cards(servers: Sequence[Record]) -> Iterator[Finding]:
+    # An entry has a PCIe serial number after its ids, and a device that is not enrolled yet has it alone.
+    left = {
+        serial: (server["name"], each)
+        for server in servers
+        for each in server.get("departures", [])
+        for serial in (each["serial"], each["identity"].partition(" ")[2])
+        if serial
+    }
+    for server in servers:
+        for device in server["devices"]:
+            origin, departure = left.get(device["serial"], (server["name"], {}))
+            if origin != server["name"]:
+                after = f" after tenant {departure['tenant']}" if departure["tenant"] else ""
+                message = f"This card, {device['serial']}, left {origin} at {departure['address']} unscrubbed{after}."
+                remedy = f"Check its firmware. Then rebaseline or decommission that slot of {origin}, and clear it."
+                yield {"server": server["name"], **finding("moved_unscrubbed", device["address"], message, remedy)}
+
+
 def _never_seen(name: str) -> dict[str, Any]:
     failure = finding("not_audited", None, "Its audit failed before it began.", "See the playbook's output.")
     return {"name": name, "hypervisor": None, "cards": [], "devices": [], "findings": [failure]}
@@ -75,7 +96,10 @@ def build(
         "time": timestamp(),
         "capacity": {name: dict(capacity[name]) for name in sorted(capacity)},
         "quotas": (quotas or {}).get("quotas", []),
-        "findings": sorted([*findings, *_odd_firmware(servers)], key=lambda each: (rank[each["kind"]], each["server"])),
+        "findings": sorted(
+            [*findings, *_odd_firmware(servers), *_moved_cards(servers)],
+            key=lambda each: (rank[each["kind"]], each["server"]),
+        ),
         "servers": [{key: value for key, value in server.items() if key != "findings"} for server in servers],
     }
 

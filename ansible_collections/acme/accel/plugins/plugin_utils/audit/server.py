@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...module_utils._agent.states import DECOMMISSIONED, LIBVIRT
+from ...module_utils._agent.owners import in_placement
+from ...module_utils._agent.states import DECOMMISSIONED
 from ...module_utils.cloud.findings import Finding, finding, in_tree
 from ...module_utils.declarations import placement_names, wanted_provider
 from ..selection import select
@@ -50,7 +51,7 @@ def _cloud(seen: Record, declared: list[dict[str, Any]]) -> Iterator[Finding]:
     if placement.get("hypervisor"):
         flat = placement_names(seen["flat_classes"], "accel_flat_classes")
         yield from in_tree(placement, [wanted_provider(device) for device in declared], flat)
-    elif not _is_failure(placement) and any(device["owner"] != LIBVIRT for device in declared):
+    elif not _is_failure(placement) and any(in_placement(device["owner"]) for device in declared):
         yield finding(
             "missing_provider",
             None,
@@ -102,5 +103,9 @@ def audit_server(seen: Record) -> dict[str, Any]:
         "hypervisor": seen["placement"].get("hypervisor"),
         "cards": [{key: card.get(key) for key in ("name", "version", "mode", "serial")} for card in seen["cards"]],
         "devices": [device.record() for device in devices],
+        "departures": [
+            {key: each[key] for key in ("address", "identity", "serial", "tenant", "time")}
+            for each in seen["ledger"].get("departures", [])
+        ],
         "findings": findings,
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from ...module_utils._agent.states import NOVA
+from ...module_utils._core.owners import NOVA
 from ...module_utils.errors import AccelError
 from ...module_utils.tenancy import flavor
 from . import refusals

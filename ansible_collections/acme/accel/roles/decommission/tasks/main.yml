@@ -40,6 +40,7 @@
     acme.accel.scrub:
       devices: "{{ __decommission_addresses }}"
       server: "{{ inventory_hostname }}"
+      operator: "{{ compute_node_operator or omit }}"
       erase: "{{ accel_erase | default([], true) }}"
       timeout: "{{ accel_scrub_timeout | default(omit, true) }}"
   vars:

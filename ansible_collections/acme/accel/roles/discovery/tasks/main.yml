@@ -28,7 +28,7 @@
         - name: List the devices
           acme.accel.pci_info:
             matches: "{{ accel_devices | default([], true) | map(attribute='match') | list }}"
-            guests: true
+            guests: "{{ not compute_node_asks_host_alone | default(false) }}"
           register: discovery_scan
 
         - name: Check that they are what the inventory expects

@@ -4,6 +4,7 @@
   acme.accel.scrub:
     devices: "{{ compute_node_cyborg_devices }}"
     hypervisor: "{{ compute_node_tree.hypervisor }}"
+    enrolled_before: "{{ off_host_enrolled_before }}"
     wait: false
 
 - name: Tell Cyborg of its devices

@@ -1,4 +1,10 @@
 ---
+# Under `site`, a host that is yet to be deployed has come as far as it can.
+- name: Check that the host has what the devices need
+  ansible.builtin.fail:
+    msg: "{{ compute_node_lacks }} Nothing is protected. Deploy that, or correct accel_hypervisor."
+  when: discovery_devices is defined and not compute_node_ready and not protect_may_be_early | default(false)
+
 - name: Protect the devices
   when: compute_node_ready
   become: true
@@ -54,6 +60,15 @@
       acme.accel.scrub:
         devices: "{{ discovery_devices }}"
         hypervisor: "{{ compute_node_tree.hypervisor | default(omit, true) }}"
+        enrolled_before: "{{ off_host_enrolled_before }}"
         server: "{{ inventory_hostname }}"
         erase: "{{ accel_erase | default([], true) }}"
         timeout: "{{ accel_scrub_timeout | default(omit, true) }}"
+      register: protect_result
+  # Also after a failure, for the devices that did not fail.
+  always:
+    - name: Keep the baselines off the host
+      ansible.builtin.import_role:
+        name: acme.accel.off_host
+      vars:
+        off_host_devices: "{{ protect_result.devices | default([]) }}"

@@ -5,4 +5,4 @@ galaxy_info:
   license: GPL-3.0-or-later
   min_ansible_version: "2.19"
 dependencies:
-  - role: acme.accel.compute_node
+  - role: acme.accel.inventory

@@ -40,7 +40,7 @@ class Command(Method):
 
     def run(self, job: Job, fixed: Mapping[str, Any]) -> Outcome:
         program, driver = self.settings["program"], self.settings.get("driver")
-        job.close()
+        job.unlock()
         with job.on_driver(driver) if driver else nullcontext():
             ended = programs.run(program, *self.settings.get("arguments", []), job.function.address)
         if ended.status:

@@ -86,7 +86,7 @@ class ServiceVm(Method):
         return Survey(evidence=self.run(job, {}).evidence)
 
     def run(self, job: Job, fixed: Mapping[str, Any]) -> Outcome:
-        job.close()
+        job.unlock()
         with tempfile.TemporaryFile() as console:
             with programs.started(self._command(job.function.address), subprocess.PIPE, console) as machine:
                 assert machine.stdout

@@ -8,8 +8,7 @@ from typing import Any
 from ... import commands
 from ...errors import AccelError, about
 from ..pci.holders import OpenNodes
-from ..pci.identity import card_of
-from ..pci.sysfs import Function
+from ..pci.sysfs import Function, card_of
 from . import bitstreams
 from .fpgas import Fpga, fpga_for
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ... import commands
+from ..pci.sysfs import card_of
 from . import libvirt_daemon
 from .domain_xml import parse_domain
 
@@ -17,10 +18,8 @@ class Guest:
     addresses: frozenset[str]
     """What it has now, and what it would get at its next start."""
 
-
-def running_uuids() -> list[str]:
-    """A domain counts from before its `prepare` hook."""
-    return commands.output(*libvirt_daemon.virsh(), "list", "--uuid").split()
+    def has_card_of(self, address: str) -> bool:
+        return card_of(address) in map(card_of, self.addresses)
 
 
 def list_guests() -> list[Guest]:
@@ -28,7 +27,8 @@ def list_guests() -> list[Guest]:
     uuids = commands.output(*virsh, "list", "--all", "--uuid").split()
     if not uuids:
         return []
-    running = running_uuids()
+    # A domain counts from before its `prepare` hook.
+    running = commands.output(*virsh, "list", "--uuid").split()
     guests = []
     for uuid in uuids:
         both = commands.output(*virsh, f"dumpxml {uuid}; dumpxml --inactive {uuid}")

@@ -30,6 +30,14 @@ def instance() -> str | None:
     return None
 
 
+def definitions_changed_at() -> int | None:
+    """When a domain was last defined or undefined, as the daemon sees its files. None while it is not running."""
+    running = pid()
+    with suppress(OSError):
+        return (holders.PROC / str(running) / "root/etc/libvirt/qemu").stat().st_mtime_ns if running else None
+    return None
+
+
 def is_installed() -> bool:
     return commands.exists("virsh") or pid() is not None
 

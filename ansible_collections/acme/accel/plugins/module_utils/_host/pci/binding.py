@@ -10,8 +10,7 @@ from ..boot import boot_binding
 from . import drivers, loan
 from .guards import Guards
 from .holders import OpenNodes
-from .identity import card_of
-from .sysfs import Function
+from .sysfs import Function, card_of
 
 
 def _check(function: Function, guards: Guards) -> None:

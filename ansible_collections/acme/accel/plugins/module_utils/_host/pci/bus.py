@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager
 
 from ...errors import AccelError
 from ...waiting import wait_for
+from .groups import BusyError
 from .holders import OpenNodes
 from .sysfs import Function
-from .vfio import BusyError
 
 TIME_TO_RETURN = 10
 

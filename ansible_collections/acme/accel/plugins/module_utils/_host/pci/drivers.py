@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ... import commands
 from ...errors import AccelError
-from . import sysfs
+from . import groups, sysfs
 from .sysfs import Function, read_text
 
 MODULES = Path("/lib/modules")
@@ -45,14 +45,14 @@ def unbind(function: Function) -> None:
 
 def _reprobe(function: Function, override: str) -> None:
     # Not new_id, which would take every card of the same model.
-    (function.path / "driver_override").write_text(f"{override}\n")
+    groups.set_override(function, override)
     unbind(function)
     (sysfs.SYS / "bus/pci/drivers_probe").write_text(function.address)
 
 
 def _offer(function: Function, driver: str) -> None:
     """An override would force the driver on any device. Without one, the kernel goes by the driver's table of ids."""
-    (function.path / "driver_override").write_text("\n")
+    groups.set_override(function, "")
     with suppress(OSError):
         (sysfs.SYS / "bus/pci/drivers" / driver / "bind").write_text(function.address)
 
@@ -83,6 +83,7 @@ def move_to_vfio(function: Function) -> None:
 
 
 def give_back(function: Function) -> None:
+    groups.pin(function, False)
     _reprobe(function, "")
     if function.on_vfio:
         raise AccelError("vfio took it again", "Take its ids out of vfio-pci's own options.", changed=True)

@@ -15,8 +15,7 @@ from typing import Any
 from ..devices import nvidia_driver, vgpu
 from . import holders, sysfs
 from .holders import OpenNodes
-from .identity import card_of
-from .sysfs import Function, read_text
+from .sysfs import Function, card_of, read_text
 
 _IFF_UP = 1
 _SIOCGIFADDR = 0x8915

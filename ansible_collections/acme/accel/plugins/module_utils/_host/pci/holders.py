@@ -19,6 +19,7 @@ class Holder:
     command: str
     domain: str | None
     """The UUID of the guest, if the process is a QEMU."""
+    is_ending: bool = False
 
     def __str__(self) -> str:
         return f"guest {self.domain}" if self.domain else f"process {self.pid} ({self.command})"
@@ -27,7 +28,7 @@ class Holder:
 def _holder(pid: int) -> Holder:
     arguments = (read_text(PROC / str(pid) / "cmdline") or "").split("\0")
     domain = arguments[arguments.index("-uuid") + 1].lower() if "-uuid" in arguments[:-1] else None
-    return Holder(pid, read_text(PROC / str(pid) / "comm") or "unknown", domain)
+    return Holder(pid, read_text(PROC / str(pid) / "comm") or "unknown", domain, is_ending=arguments == [""])
 
 
 class OpenNodes:
@@ -50,4 +51,7 @@ class OpenNodes:
     def vfio_holders(self, function: Function) -> list[Holder]:
         """Through the IOMMU group, or through the device's own node, as with iommufd."""
         own_nodes = [f"/dev/vfio/devices/{path.name}" for path in (function.path / "vfio-dev").glob("vfio*")]
-        return self.holders(f"/dev/vfio/{function.iommu_group}", *own_nodes)
+        # A group that is merely open, as the gate has it, reaches no device. That takes a container.
+        with_container = self._pids.get("/dev/vfio/vfio", set()) | self._pids.get("/dev/iommu", set())
+        pids = self._pids.get(f"/dev/vfio/{function.iommu_group}", set()) & with_container
+        return [_holder(pid) for pid in sorted(pids.union(*(self._pids.get(node, ()) for node in own_nodes)))]

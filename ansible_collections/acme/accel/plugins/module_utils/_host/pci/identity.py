@@ -25,8 +25,3 @@ def parse_id(value: object, name: str) -> str:
     if not found:
         raise AccelError(f"{name} '{written}' is not a PCI id", "Write four hex digits, like '10de'.")
     return found[1]
-
-
-def card_of(address: str) -> str:
-    """The part of an address that all functions of one card share."""
-    return address.rpartition(".")[0]

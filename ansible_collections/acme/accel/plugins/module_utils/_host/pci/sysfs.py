@@ -16,6 +16,11 @@ def format_address(domain: int, bus: int, slot: int, function: int) -> str:
     return f"{domain:04x}:{bus:02x}:{slot:02x}.{function:x}"
 
 
+def card_of(address: str) -> str:
+    """The part of an address that all functions of one card share."""
+    return address.rpartition(".")[0]
+
+
 def read_text(path: Path) -> str | None:
     """Nearly every attribute is optional, and some exist but cannot be read."""
     try:
@@ -140,6 +145,11 @@ class Function:
             n for n, (_, _, flags) in enumerate(self.bars()) if flags & _PREFETCHABLE_MEMORY == _PREFETCHABLE_MEMORY
         ]
 
+    def card_functions(self) -> list[Function]:
+        """Itself included. Virtual functions are numbered on, past their card's own."""
+        functions = (Function(f"{card_of(self.address)}.{number}") for number in range(8))
+        return [each for each in functions if each.address == self.address or (each.exists() and not each.is_vf)]
+
     def group_members(self) -> list[Function]:
         """Everything that the IOMMU cannot tell from this function, itself included, and bridges left out."""
         names = sorted(path.name for path in (self.path / "iommu_group/devices").glob("*")) or [self.address]
@@ -148,3 +158,8 @@ class Function:
 
 def all_functions() -> list[Function]:
     return [Function(path.name) for path in sorted((SYS / "bus/pci/devices").glob("*"))]
+
+
+def system_uuid() -> str | None:
+    found = read_text(SYS / "class/dmi/id/product_uuid") or ""
+    return found.lower() if re.fullmatch(r"[0-9A-Fa-f-]{36}", found) else None

@@ -3,30 +3,24 @@
 from __future__ import annotations
 
 import ctypes
-import errno
 import fcntl
 import mmap
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from ...errors import AccelError
 from .sysfs import Function
 
 # From linux/vfio.h, where each request is _IO(';', 100 + n).
 _SET_IOMMU, _SET_CONTAINER, _GET_DEVICE_FD, _GET_REGION_INFO, _RESET = (0x3B64 + n for n in (2, 4, 6, 8, 11))
-_MAP_DMA, _READ_AND_WRITE = 0x3B64 + 13, 3
+_UNSET_CONTAINER, _MAP_DMA, _READ_AND_WRITE = 0x3B64 + 5, 0x3B64 + 13, 3
 _TYPE1V2_IOMMU = 3
 _DMA_MAP = struct.Struct("=IIQQQ")
 _REGION_INFO = struct.Struct("=IIIIQQ")
 _ROM_REGION, _CONFIG_REGION = 6, 7
 _COMMAND_REGISTER, _MEMORY_DECODING, _BUS_MASTER = 4, 2, 4
-
-
-class BusyError(AccelError):
-    """The device cannot be opened now. That says nothing against it."""
 
 
 @dataclass(frozen=True)
@@ -80,23 +74,21 @@ class Device:
 
 
 @contextmanager
-def open_device(function: Function) -> Iterator[Device]:
-    if not function.on_vfio:
-        raise BusyError(f"it is on {function.driver or 'no driver'}, not on vfio-pci", "Run acme.accel.passthrough.")
+def open_device(function: Function, group: int) -> Iterator[Device]:
+    """`group` stays open afterwards, and may be shared with other processes."""
+
+    def detach() -> None:
+        with suppress(OSError):
+            fcntl.ioctl(group, _UNSET_CONTAINER)
+
     with ExitStack() as stack:
-
-        def closed_later(descriptor: int) -> int:
-            stack.callback(os.close, descriptor)
-            return descriptor
-
-        container = closed_later(os.open("/dev/vfio/vfio", os.O_RDWR))
-        try:
-            group = closed_later(os.open(f"/dev/vfio/{function.iommu_group}", os.O_RDWR))
-        except OSError as error:
-            if error.errno != errno.EBUSY:
-                raise
-            raise BusyError("another process has it open", "Wait for that to end.") from error
+        container = os.open("/dev/vfio/vfio", os.O_RDWR)
+        stack.callback(os.close, container)
+        # A process that died has left the group in its own container.
+        detach()
         fcntl.ioctl(group, _SET_CONTAINER, struct.pack("i", container))
+        stack.callback(detach)
         fcntl.ioctl(container, _SET_IOMMU, _TYPE1V2_IOMMU)
         descriptor = fcntl.ioctl(group, _GET_DEVICE_FD, bytearray(f"{function.address}\0", "ascii"))
-        yield Device(function, closed_later(descriptor), container)
+        stack.callback(os.close, descriptor)
+        yield Device(function, descriptor, container)

@@ -1,0 +1,138 @@
+"""What the service asks: the next step that takes a device towards "open"."""
+
+from __future__ import annotations
+
+from ..owners import owner_of
+from ..seen import Cloud, Seen
+from ..states import ASSIGNED, CLEAN, DIRTY, QUARANTINED, UNPROVEN, USED, VOUCHED, Entry
+from .actions import ASK_HOOK, ASK_LIBVIRT, ASK_PLACEMENT, CLOSE, NOTHING, OPEN, POLL, SCRUB, Decision
+
+_CHECK_IT = "Check its firmware, then rebaseline it with the version that you accept."
+_VOUCH = "Declare its `firmware_version`, or check it and run acme.accel.scrub with -e accel_scrub_state=rebaselined."
+
+
+def _after_its_past(entry: Entry, cloud: Cloud) -> Entry:
+    """A new ledger trusts the firmware that it finds, so what is kept off the host must agree."""
+    was_quarantined = bool(cloud.provider and cloud.provider.quarantined)
+    doubt = None
+    if entry.check_firmware and cloud.has_this_baseline is False:
+        doubt = "its firmware is not the one that its provider has on record"
+    elif was_quarantined:
+        doubt = "it was quarantined before this ledger was made"
+    if doubt and entry.past == VOUCHED:
+        return entry._replace(past=None, accepted={"quarantine": doubt, "baseline": {}})
+    if doubt:
+        suspicion = None if cloud.has_this_baseline or not entry.check_firmware else doubt
+        next_step = _CHECK_IT if suspicion else "Put the cause right, then retry."
+        return entry.becomes(QUARANTINED, f"{doubt}. {next_step}", past=None, suspicion=suspicion)
+    is_proven = cloud.has_this_baseline or entry.versions or not entry.check_firmware
+    return entry._replace(past=UNPROVEN if entry.past in (USED, UNPROVEN) and not is_proven else None)
+
+
+def _after_placement(entry: Entry, seen: Seen, cloud: Cloud) -> Entry:
+    provider = cloud.provider
+    if entry.state == DIRTY and entry.past:
+        return _after_its_past(entry, cloud)
+    if provider is None:
+        return entry
+    if entry.state == ASSIGNED and provider.consumers:
+        return entry._replace(was_allocated=True, forgotten=False, vacated_at=None)
+    # Nova stops a guest before it frees its allocation, and the holders were read after the provider.
+    if entry.state == ASSIGNED and entry.tenant and any(each.domain == entry.tenant for each in seen.holders):
+        return entry._replace(forgotten=entry.forgotten or entry.was_allocated or entry.is_drive)
+    # Closed, free and changed since the scrub: it was claimed, and the build may have failed before any hook.
+    claimed = provider.closed and not provider.consumers and provider.version != entry.provider_version
+    if entry.state == CLEAN and claimed and not entry.held and provider.adopted:
+        return entry.becomes(DIRTY, "its provider was reserved after the scrub")
+    return entry
+
+
+def _is_over(entry: Entry, seen: Seen) -> bool:
+    if entry.state != ASSIGNED:
+        return True
+    has_waited = entry.boot_id == seen.boot_id and entry.grace_ends is not None and entry.grace_ends <= seen.now
+    return has_waited and not owner_of(entry).needs_operators_word(entry)
+
+
+def _tend_tenancy(entry: Entry, seen: Seen) -> Decision:
+    if seen.holders:
+        return Decision(entry)
+    owner = owner_of(entry)
+    if seen.guests is None and owner.needs_guests(entry):
+        return Decision(entry, ASK_LIBVIRT)
+    # The hook records a stop, unless the disk is full just then.
+    if entry.expected and not any(each.running and each.uuid == entry.tenant for each in seen.guests or ()):
+        entry = entry._replace(expected=False)
+    claim = owner.claim(entry, seen)
+    if claim:
+        return Decision(entry._replace(vacated_at=None), POLL if claim.ends_in_placement else NOTHING, claim.obstacle)
+    if entry.vacated_at is None:
+        entry = entry._replace(vacated_at=seen.now)
+    if not all(_is_over(each, seen) for each in (entry, *seen.siblings)):
+        return Decision(entry)
+    return _tend_dirty(entry.becomes(DIRTY, owner.END_OF_TENANCY), seen)
+
+
+def _tend_dirty(entry: Entry, seen: Seen) -> Decision:
+    owner = owner_of(entry)
+    if not owner.ends_with_its_domain(entry):
+        if seen.guests is None:
+            return Decision(entry, ASK_LIBVIRT)
+        defined = [each.uuid for each in seen.guests if each.has_card_of(entry.address)]
+        # It may have written to the device while nothing watched. What another has touched never goes to it.
+        if len(defined) == 1 and entry.untouched and seen.identity == entry.identity:
+            return Decision(entry.given_to(defined[0], "its domain is defined with it", seen.boot_id))
+        if defined:
+            return Decision(entry, why=f"domain {defined[0]} is defined with it. Undefine that, or take it from it.")
+    if seen.cloud and seen.cloud.provider and seen.cloud.provider.consumers:
+        return Decision(entry, POLL, "it is allocated, although it is dirty. Delete or move that guest.")
+    for sibling in seen.siblings:
+        if sibling.state == ASSIGNED:
+            return Decision(entry, why=f"a tenant has {sibling.address}, on the same card")
+    if entry.past == UNPROVEN:
+        cause = "this host has had it before, and no record of its firmware is left"
+        return Decision(entry, why=f"{cause}. {_VOUCH}")
+    if entry.needs_consent:
+        cause = "it is a drive that has never been scrubbed, and may hold data"
+        return Decision(entry, why=f"{cause}. To erase it, run acme.accel.protect with -e accel_erase=SERVER:drives.")
+    return Decision(entry, SCRUB)
+
+
+def _offer(entry: Entry, cloud: Cloud) -> Decision:
+    provider = cloud.provider
+    if provider and provider.consumers:
+        return Decision(entry._replace(offered=True), POLL)
+    if provider and (provider.closed or provider.quarantined):
+        return Decision(entry, NOTHING if cloud.refusal else OPEN, cloud.refusal)
+    return Decision(entry._replace(offered=True))
+
+
+def _while_closed(entry: Entry, seen: Seen) -> Decision:
+    if entry.state == ASSIGNED:
+        return _tend_tenancy(entry, seen)
+    if entry.state == DIRTY and not seen.at_work:
+        return _tend_dirty(entry, seen)
+    return Decision(entry, why=seen.hook_fault or None)
+
+
+def tend(entry: Entry, seen: Seen) -> Decision:
+    owner = owner_of(entry)
+    if owner.in_placement and seen.cloud is None:
+        return Decision(entry, ASK_PLACEMENT)
+    cloud = seen.cloud or Cloud(None)
+    obstacle, provider = owner.obstacle(entry, cloud), cloud.provider
+    if not obstacle:
+        entry = _after_placement(entry, seen, cloud)
+    is_fit = entry.is_clean and not entry.held and all(each.is_clean and not each.held for each in seen.siblings)
+    if is_fit and not obstacle:
+        if seen.hook_fault is None:
+            return Decision(entry, ASK_HOOK)
+        if not seen.hook_fault:
+            return _offer(entry, cloud)
+    is_unmarked = entry.state == QUARANTINED and provider and provider.inventories and not provider.quarantined
+    if provider and (is_unmarked or not provider.closed) and not cloud.refusal:
+        return Decision(entry, CLOSE)
+    entry = entry._replace(offered=False)
+    # A provider that cannot be closed is one more reason to scrub.
+    decision = Decision(entry, why=obstacle) if obstacle else _while_closed(entry, seen)
+    return decision._replace(why=decision.why or cloud.refusal)
