@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import uuid
 from pathlib import Path
 
 MEMORY_MIB = 4
@@ -61,6 +62,8 @@ def command(directory: Path, ssh_port: int) -> list[str]:
         ("-accel", "kvm" if kvm else "tcg,thread=multi"),
         ("-cpu", "host" if kvm else "qemu64"),
         ("-machine", "q35,kernel-irqchip=split,sata=off,smbus=off"),
+        # Each lab is another server, which stays itself when its OS is installed again.
+        ("-uuid", str(uuid.uuid5(uuid.NAMESPACE_URL, f"{directory}:{ssh_port}"))),
         ("-smp", "2"),
         ("-m", "2048"),
         ("-display", "none"),

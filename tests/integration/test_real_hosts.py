@@ -15,7 +15,7 @@ from lab.playbooks import PROJECT, ansible_environment
 
 HOST_TESTS = [
     *("binding", "enrolment", "hook", "iommu", "libvirt", "operating", "pci", "scrubbing", "sharing"),
-    *("cuda", "fpga", "nvidia", "nvme", "retirement", "nova_files", "steps"),
+    *("cuda", "fpga", "nvidia", "nvme", "retirement", "nova_files", "steps", "gate", "tenancies", "laundering"),
 ]
 
 

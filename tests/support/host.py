@@ -331,10 +331,10 @@ class Host:
         requests = [Request(each, hypervisor=hypervisor, **request) for each in addresses or [CARD]]
         return operations.apply(state, requests, check_mode, skip_tenants)
 
-    def scrub(self, address=CARD):
+    def scrub(self, address=CARD, entry=None):
         """Its certificate."""
         with closing(Job(sysfs.Function(address))) as job:
-            return scrubbing.scrub(self.entry(address), job)
+            return scrubbing.scrub(entry or self.entry(address), job)
 
     def entry(self, address=CARD):
         return ledger.read_entries()[address]

@@ -1,6 +1,7 @@
 """Whatever happens to a host, in whatever order: promises 3 and 4 hold, and a healthy device opens in the end."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,11 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from ansible_collections.acme.accel.plugins.module_utils._agent import hook, keeper
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook
+from ansible_collections.acme.accel.plugins.module_utils._agent.states import DRIVES_GRACE
+from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from tests.support.host import CARD, domain_xml
-from tests.support.ledger_world import STRANGER, Crash, World
+from tests.support.ledger_world import AUDIO, STRANGER, Crash, World
 
 BUILDING, RUNNING, STOPPED, UNDEFINED, SUSPENDED = "building", "running", "stopped", "undefined", "suspended"
 # Its allocation is gone, and its domain is not, as after a delete while the host was down.
@@ -32,6 +35,7 @@ class Host(RuleBasedStateMachine):
         """The tenant whose data must be there."""
         self.unsound = None
         """Who changed the firmware, or the card, since the operator last vouched for it."""
+        self.was_reinstalled = self.outlasts_grace = False
         self.plugged_into, self.crashes, self.world = None, 0, None
 
     @initialize(
@@ -42,11 +46,16 @@ class Host(RuleBasedStateMachine):
     )
     def enrol(self, owner, is_drive, has_tenant, is_prompt):
         self.is_prompt = is_prompt
-        self.patches.setattr(keeper, "ALLOCATION_INTERVAL", 0)
         self.world = World(Path(self.directory.name), self.patches, owner, is_drive)
         self.host, self.placement, self.under_nova = self.world.host, self.world.placement, owner == "nova"
+        self.provider = self.world.provider
         self.outlasts_stop = self.under_nova or is_drive
+        # Left to chance, few histories would have a crash in the middle of a scrub.
+        with self.world.interrupted_in_scrub():
+            self.look()
+        assert self.host.entry().state == "scrubbing"
         self.look()
+        self.world.keep_baseline()
         if has_tenant:
             self.schedule(starts=True)
 
@@ -59,21 +68,23 @@ class Host(RuleBasedStateMachine):
         assert self.unsound in (None, tenant), "promise 3: another's firmware"
         self.host.define(tenant, CARD, running=True)
         self.host.hold(tenant)
+        self.host.glance()
         self.world.write(tenant)
         self.keeps = tenant
 
-    def try_to_start(self, tenant):
-        self.host.define(tenant, CARD, running=True)
-        if self.host.refusal(tenant) is None:
+    def try_to_start(self, tenant, function=CARD):
+        self.host.define(tenant, function, running=True)
+        if self.host.refusal(tenant, function) is None:
             self.hand_over(tenant)
             return True
-        self.host.define(tenant, CARD)
-        hook.handle("instance", "release", domain_xml(tenant, CARD))
+        self.host.define(tenant, function)
+        hook.handle("instance", "release", domain_xml(tenant, function))
         return False
 
     def forget_tenant(self):
         self.host.guests.pop(self.tenant, None)
-        self.placement.consumer = self.tenant = self.state = self.keeps = None
+        self.provider.consumer = self.tenant = self.state = self.keeps = None
+        self.outlasts_grace = False
 
     def has_stopped(self):
         self.host.define(self.tenant, CARD)
@@ -82,10 +93,10 @@ class Host(RuleBasedStateMachine):
     @when(None)
     @rule(starts=st.booleans())
     def schedule(self, starts):
-        if not (self.under_nova and (self.placement.reserved or not self.placement.is_up)):
+        if not (self.under_nova and not (self.provider.is_schedulable and self.placement.is_up)):
             self.tenant, self.state = self.new_tenant(), BUILDING
             if self.under_nova:
-                self.placement.allocate(self.tenant)
+                self.provider.allocate(self.tenant)
             if starts:
                 self.start()
 
@@ -117,10 +128,11 @@ class Host(RuleBasedStateMachine):
         del self.host.guests[self.tenant]
         self.state = UNDEFINED
 
-    @precondition(lambda self: self.state == RUNNING and self.under_nova and self.placement.consumer)
+    @precondition(lambda self: self.state == RUNNING and self.under_nova and self.provider.consumer)
     @rule()
     def suspend(self):
         self.host.let_go()
+        self.host.glance()
         self.host.define(self.tenant)
         hook.handle("instance", "release", domain_xml(self.tenant))
         self.state = SUSPENDED
@@ -128,7 +140,9 @@ class Host(RuleBasedStateMachine):
     @precondition(lambda self: self.state == SUSPENDED and self.keeps)
     @rule()
     def resume(self):
+        self.host.define(self.tenant, running=True)
         hook.handle("instance", "prepare", domain_xml(self.tenant))
+        self.world.keeper.look()
         self.hand_over(self.tenant)
         self.state = RUNNING
 
@@ -148,7 +162,7 @@ class Host(RuleBasedStateMachine):
         if self.state == RUNNING:
             self.has_stopped()
         if deleted_meanwhile and self.state == STOPPED:
-            self.placement.consumer, self.state = None, ORPHANED
+            self.provider.consumer, self.state = None, ORPHANED
 
     @precondition(lambda self: self.state != RUNNING and not self.plugged_into)
     @rule()
@@ -163,22 +177,23 @@ class Host(RuleBasedStateMachine):
         self.world.change_firmware()
         self.unsound = self.tenant
 
-    @rule()
-    def another_domain_asks_libvirt_directly(self):
+    @rule(function=st.sampled_from([CARD, AUDIO]))
+    def another_domain_asks_libvirt_directly(self, function):
         other = self.new_tenant()
-        if self.try_to_start(other):
+        if self.try_to_start(other, function):
             self.keeps = None
             self.host.stop(other)
         del self.host.guests[other]
 
-    @precondition(lambda self: self.state is None and not self.plugged_into and self.host.entry().offered)
+    @precondition(lambda self: self.state != RUNNING and not self.plugged_into)
     @rule()
     def hot_plug(self):
-        # No hook is asked, so root must look first. docs/threat-model.md says so.
-        if self.world.data_of is None and self.unsound is None:
+        # No hook is asked, so only the lock can refuse it.
+        self.host.glance()
+        if self.state is None and not self.host.is_locked():
             self.plugged_into = self.new_tenant()
             self.hand_over(self.plugged_into)
-            self.world.keeper.glance()
+        assert self.host.is_locked() or self.world.data_of is None, "promise 3: anything can open it"
 
     @precondition(lambda self: self.plugged_into)
     @rule()
@@ -194,15 +209,15 @@ class Host(RuleBasedStateMachine):
 
     @rule(made_anew=st.booleans())
     def placement_is_reset(self, made_anew):
-        if made_anew and not self.placement.consumer:
-            self.placement.uuid, self.placement.generation = self.placement.uuid + 1, 0
-        self.placement.reserve(0)
+        if made_anew and not self.provider.consumer:
+            self.provider.make_anew()
+        self.provider.reserve(0)
 
     @rule()
     def look(self):
-        self.world.keeper.glance()
+        self.host.glance()
         self.world.keeper.look()
-        if self.under_nova and self.placement.is_up and not self.placement.reserved:
+        if self.under_nova and self.placement.is_up and not self.provider.reserved:
             assert (self.world.data_of, self.unsound) == (None, None), "promise 3: the service leaves it open"
 
     @rule(step=st.integers(1, 16), what=st.sampled_from(["crash", "crash", "claim", "start"]))
@@ -212,7 +227,7 @@ class Host(RuleBasedStateMachine):
                 self.crashes += 1
                 raise Crash
             if what == "claim" and self.state is None:
-                self.placement.reserve(0)
+                self.provider.reserve(0)
                 self.schedule(starts=True)
             elif self.state in (BUILDING, STOPPED, UNDEFINED):
                 self.start()
@@ -223,10 +238,45 @@ class Host(RuleBasedStateMachine):
     @precondition(lambda self: self.host.entry().state == "quarantined")
     @rule()
     def operator_vouches_for_it(self):
-        assert self.unsound or self.crashes >= 3, "a healthy device is quarantined"
+        assert self.unsound or self.crashes >= 3 or self.was_reinstalled, "a healthy device is quarantined"
+        self.vouch()
+
+    def vouch(self):
         if not any(CARD in guest.addresses for guest in self.host.guests.values()):
-            self.host.ask("rebaselined", may_erase=True)
+            self.host.ask("rebaselined", may_erase=True, versions=[self.world.firmware_version])
             self.unsound = None
+
+    @precondition(lambda self: self.unsound not in (None, STRANGER))
+    @rule(state=st.sampled_from(["scrubbed", "rebaselined"]))
+    def operator_tries_without_looking_at_the_firmware(self, state):
+        with suppress(AccelError):
+            self.host.ask(state)
+
+    @precondition(lambda self: self.state is None and not self.plugged_into and self.unsound != STRANGER)
+    @rule()
+    def reinstall_the_os(self):
+        self.world.reinstall()
+        self.was_reinstalled = True
+
+    @precondition(lambda self: self.state == RUNNING and self.under_nova and self.placement.is_up)
+    @rule(is_noticed=st.booleans())
+    def placement_forgets_the_tenant(self, is_noticed):
+        self.look()
+        self.provider.consumer = None
+        # Memory has no grace, so only what the service has noticed can keep it.
+        if is_noticed or not self.world.is_drive:
+            self.look()
+        self.outlasts_grace = is_noticed and self.world.is_drive
+
+    @precondition(lambda self: self.state != UNDEFINED or self.provider.consumer or self.outlasts_grace)
+    @rule()
+    def the_grace_passes(self):
+        self.look()
+        self.world.clock.skip(DRIVES_GRACE)
+
+    @rule()
+    def routine_look(self):
+        self.world.keeper.look(routine=True)
 
     @invariant()
     def a_live_tenants_data_is_there(self):
@@ -242,14 +292,19 @@ class Host(RuleBasedStateMachine):
             self.delete()
         self.placement.is_up = True
         self.look()
-        if not self.under_nova and self.host.entry().state == "assigned" and self.world.is_drive:
+        self.world.clock.skip(DRIVES_GRACE)
+        self.look()
+        if self.host.entry().state == "assigned" and self.world.is_drive:
+            assert not self.under_nova or self.host.entry().forgotten
             self.host.ask("scrubbed", may_erase=True)
         for _ in range(2):
             self.look()
         if self.host.entry().state == "quarantined":
             self.operator_vouches_for_it()
-            self.look()
-        assert (self.host.entry().offered, self.under_nova and self.placement.reserved) == (True, False)
+        if self.host.entry().past == "unproven":
+            self.vouch()
+        self.look()
+        assert (self.host.entry().offered, self.under_nova and self.provider.reserved) == (True, False)
         assert self.try_to_start(self.new_tenant())
 
     def teardown(self):
@@ -258,6 +313,9 @@ class Host(RuleBasedStateMachine):
                 if self.world:
                     self.ends_open()
             finally:
+                if self.world:
+                    self.host.let_go()
+                    self.host.stop_gate()
                 self.patches.undo()
 
 

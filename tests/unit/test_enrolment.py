@@ -84,6 +84,7 @@ def test_a_device_stays_with_the_guest_that_already_has_it(host, running):
     host.hold(ALICE) if running else host.define(ALICE, CARD)
     host.ask("enrolled")
     assert (host.entry().state, host.entry().tenant, host.entry().baseline) == ("assigned", ALICE, {})
+    host.let_go()
     assert host.refusal(BOB)
     assert host.refusal(ALICE) is None
 

@@ -1,3 +1,5 @@
+import json
+import re
 import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +12,7 @@ from ansible_collections.acme.accel.plugins.module_utils._agent import hook, led
 from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
 from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
+from ansible_collections.acme.accel.plugins.module_utils._host.libvirt.domain_xml import parse_domain
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from tests.support.drives import BLOCK, fit
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, domain_xml
@@ -35,7 +38,8 @@ class TestHook:
     @pytest.mark.parametrize("state", ["dirty", "scrubbing", "quarantined"])
     def test_only_a_clean_device_is_handed_over(self, host, state):
         put(host, state)
-        assert f"{CARD} is {state}" in host.refusal(ALICE)
+        with paths.working_on(CARD):
+            assert f"{CARD} is {state}" in host.refusal(ALICE)
 
     def test_a_device_is_its_tenants_alone_through_stops_and_refused_starts(self, host):
         host.start(ALICE)
@@ -58,6 +62,7 @@ class TestHook:
         host.start(ALICE)
         host.ask("held", CARD, OTHER_CARD)
         assert "held for maintenance" in host.refusal(BOB, OTHER_CARD)
+        host.stop(ALICE)
         assert host.refusal(ALICE) is None
 
     def test_clean_does_not_outlast_a_reboot_of_the_host_but_a_tenancy_does(self, host):
@@ -91,6 +96,59 @@ class TestHook:
             database.execute(f"PRAGMA user_version = {ledger.FORMAT + 1}")
         with pytest.raises(AccelError, match="from a later release"):
             host.ask("rebaselined")
+
+
+SOURCE = "<source><address domain='0x0000' bus='0x01' slot='0x00' function='0x0'/></source>"
+FORMS = {
+    "octal": "<devices><hostdev type='pci'><source><address bus='01' slot='00'/></source></hostdev></devices>",
+    "interface": f"<devices><interface type='hostdev'>{SOURCE}</interface></devices>",
+    "from a pool": f"<devices><interface type='network'><actual type='hostdev'>{SOURCE}</actual></interface></devices>",
+    "disk": f"<devices><disk type='nvme'>{SOURCE}</disk></devices>",
+    "backing": f"<devices><disk><backingStore><backingStore>{SOURCE}</backingStore></backingStore></disk></devices>",
+    "mirror": f"<devices><disk><mirror type='nvme'>{SOURCE}</mirror></disk></devices>",
+    "override": "<q:override><q:device><q:property name='host' value='01:00.0'/></q:device></q:override>",
+    **{
+        argument: f"<q:commandline><q:arg value='-device'/><q:arg value='{argument}'/></q:commandline>"
+        for argument in (
+            "vfio-pci,host=1:0.0,x-vga=on",
+            "vfio-pci,host=0x01:0x00.0x0",
+            "vfio-pci,sysfsdev=/sys/devices/pci0000:00/0000:00:11.0/0000:01:00.0",
+            '{"driver":"vfio-pci","host":"0000:01:00.0"}',
+            "file=nvme://0000:01:00.0/1",
+        )
+    },
+}
+HARMLESS = (
+    "<devices><hostdev type='usb'><source><address bus='001' device='008'/></source></hostdev>"
+    "<hostdev type='scsi'><source><address bus='1' target='0' unit='0'/></source></hostdev>"
+    "<video><address type='pci' bus='0x01' slot='0x00' function='0x0'/></video></devices>"
+    f"<metadata>{SOURCE}<uuid>another</uuid></metadata>"
+)
+
+
+@pytest.mark.parametrize("form", [*FORMS, "harmless"])
+def test_every_form_of_xml_that_gives_a_guest_a_device_is_read(form):
+    body = FORMS.get(form, HARMLESS)
+    xml = f"<domain xmlns:q='http://libvirt.org/schemas/domain/qemu/1.0'><uuid>{BOB}</uuid>{body}</domain>"
+    assert (parse_domain(xml).uuid, CARD in parse_domain(xml).addresses) == (BOB, form in FORMS)
+
+
+def test_a_hold_and_a_firmware_quarantine_of_format_2_stand(host):
+    host.add()
+    host.ask("enrolled")
+    old = json.loads(re.search(r"'(\{\"address.*)'", Path(__file__).with_name("ledger-format-2.sql").read_text())[1])
+    old |= {
+        "address": CARD,
+        "steps": ["bar"],
+        "held": True,
+        "state": "quarantined",
+        "reason": "its firmware has changed",
+    }
+    with closing(sqlite3.connect(paths.LEDGER)) as database, database:
+        database.execute("UPDATE devices SET entry = ?", (json.dumps(old),))
+    with pytest.raises(AccelError, match="Name the version"):
+        host.ask("rebaselined")
+    assert (host.entry().held, host.ask("unheld", by="anyone")["changed"], host.entry().held) == (True, True, False)
 
 
 def test_a_ledger_of_format_1_opens_whole(host):

@@ -257,7 +257,7 @@ class TestWhoseDataItIs:
         assert (bool(host.refusal(BOB)), host.refusal(ALICE)) == (True, None)
 
     def test_without_nova_only_the_operators_word_on_that_drive_ends_the_tenancy(self, host, stopped):
-        with pytest.raises(AccelError, match="its domain is still there"):
+        with pytest.raises(AccelError, match=f"domain {ALICE} is still there"):
             host.ask("scrubbed", may_erase=True)
         host.guests.clear()
         with pytest.raises(AccelError, match=f"holds the data of {ALICE}"):

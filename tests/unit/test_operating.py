@@ -1,16 +1,21 @@
 """What an operator types and sees on a host."""
 
+import hashlib
 import json
 import logging
 import os
+import re
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils._agent import cli, journal, ledger, metrics
+from ansible_collections.acme.accel.plugins.module_utils._agent import cli, journal, ledger, metrics, retirement
 from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
 from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
+from ansible_collections.acme.accel.plugins.module_utils.consent import Consent
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from tests.support.drives import fit
 from tests.support.host import ALICE, BOB, CARD, OTHER_CARD, option_rom
@@ -51,7 +56,7 @@ def drives(host, monkeypatch):
 
 def test_status_and_history_for_people_and_for_programs(host, card, typed):
     host.start(ALICE)
-    assert typed("status").split(None, 2) == [CARD, "assigned", f"its domain started; tenant {ALICE}\n"]
+    assert typed("status").splitlines()[0].split(None, 2) == [CARD, "assigned", f"its domain started; tenant {ALICE}"]
     assert json.loads(typed("status 1:00.0 --json")) == {"devices": report(1)}
     lines = typed("history").splitlines()
     assert [line.split()[2] for line in lines if "certificate" not in line] == [
@@ -92,6 +97,69 @@ def test_hold_unhold_and_retry(host, card, typed):
     assert "held" not in typed(f"unhold {CARD}")
     ledger.save(host.entry().becomes("quarantined", "by the test"))
     assert json.loads(typed(f"retry {CARD} --json"))["devices"][0]["state"] == "dirty"
+
+
+class TestHolds:
+    @pytest.fixture
+    def typed_by(self, card, typed, monkeypatch):
+        def run(user, line):
+            monkeypatch.setenv("SUDO_USER", user)
+            return typed(line)
+
+        return run
+
+    def test_each_has_a_reason_a_time_and_who_set_it(self, host, typed_by):
+        for _ in range(2):
+            shown = typed_by("ops", f"hold {CARD} --reason fan")
+        assert re.findall(r"Held for .*Z", shown) == [f"Held for fan, by ops since {host.entry().holds[0]['time']}"]
+        assert ("held for fan" in host.refusal(ALICE), "held for fan, by ops" in typed_by("ops", "history")) == (
+            True,
+            True,
+        )
+
+    def test_ending_one_does_not_end_anothers(self, host, typed_by):
+        for user in ("day", "night"):
+            typed_by(user, f"hold {CARD}")
+        typed_by("day", f"unhold {CARD}")
+        assert "it is held for maintenance, by night" in typed_by("day", f"unhold {CARD}").partition("failed:")[2]
+        typed_by("day", f"unhold {CARD} --reason maintenance")
+        assert not host.entry().held
+
+    def test_of_two_of_ones_own_it_must_be_said_which(self, host, typed_by):
+        for reason in ("fan", "firmware"):
+            typed_by("ops", f"hold {CARD} --reason {reason}")
+        for line in (f"unhold {CARD}", f"unhold {CARD} --reason fans"):
+            assert "Give the reason" in typed_by("ops", line)
+        typed_by("ops", f"unhold {CARD} --reason fan")
+        assert [hold["reason"] for hold in host.entry().holds] == ["firmware"]
+
+    def test_a_decommissions_drain_ends_only_by_name(self, host, typed_by):
+        retirement.withdraw([CARD], Consent.from_options({"server": "gpu01"}, "drives"), "ops", None, check_mode=False)
+        typed_by("ops", f"hold {CARD}")
+        for _ in range(2):
+            typed_by("ops", f"unhold {CARD}")
+        assert "held for decommission" in host.refusal(ALICE)
+        typed_by("ops", f"unhold {CARD} --reason decommission")
+        assert host.refusal(ALICE) is None
+
+
+def test_one_devices_history_reads_no_others_and_takes_no_write_lock(host, drives, typed, monkeypatch):
+    monkeypatch.setattr(ledger, "_PAGE", 2)
+    monkeypatch.setattr(ledger, "_LOCK_TIMEOUT", 0)
+    look()
+    with closing(sqlite3.connect(paths.LEDGER, isolation_level=None)) as database:
+        database.execute("INSERT INTO history (address, record) VALUES (?, 'not JSON')", (OTHER_CARD,))
+        database.execute("BEGIN IMMEDIATE")
+        (device,) = json.loads(typed(f"history {CARD} --last -1 --json"))["devices"]
+    assert [event["state"] for event in device["history"]] == ["clean", "scrubbing", "dirty"]
+
+
+def test_the_metrics_follow_no_link(host, card, tmp_path):
+    other = host.write("other", "keep")
+    for name in (metrics.FILE, f".{metrics.FILE}.partial"):
+        (tmp_path / name).symlink_to(other)
+    metrics.write(tmp_path)
+    assert (other.read_text(), (tmp_path / metrics.FILE).is_symlink()) == ("keep\n", False)
 
 
 def test_ending_a_drives_tenancy_says_what_to_add(host, drives, typed):
@@ -149,7 +217,10 @@ def test_a_baseline_follows_its_card_to_another_slot(host, rom, refused):
     if refused:
         with pytest.raises(AccelError, match=f"moved from {CARD}, and rom_sha256 was"):
             host.ask("enrolled", OTHER_CARD)
-    assert host.ask("rebaselined" if refused else "enrolled", OTHER_CARD)["changed"]
+        with pytest.raises(AccelError, match="with the version that you accept"):
+            host.ask("rebaselined", OTHER_CARD)
+    versions = [hashlib.sha256(rom).hexdigest()] * refused
+    assert host.ask("rebaselined" if refused else "enrolled", OTHER_CARD, versions=versions)["changed"]
 
 
 def test_nothing_is_written_that_the_installed_hook_could_not_read(host, card):

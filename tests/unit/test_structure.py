@@ -94,7 +94,18 @@ def test_the_decision_can_neither_read_nor_write():
         if isinstance(node, (ast.Import, ast.ImportFrom))
         for name in ([node.module] if getattr(node, "module", None) else [each.name for each in node.names])
     }
-    assert imported == {"__future__", "abc", "actions", "errors", "firmware", "owners", "seen", "signs", "states"}
+    assert imported == {
+        "__future__",
+        "abc",
+        "actions",
+        "errors",
+        "firmware",
+        "owners",
+        "seen",
+        "signs",
+        "states",
+        "typing",
+    }
 
 
 def test_the_host_program_runs_on_the_standard_library_alone(tmp_path):

@@ -27,10 +27,8 @@ def _state(entry: Entry, seen: Seen) -> str | None:
     if entry.state == ASSIGNED:
         return _tenancy(entry, seen)
     if entry.state == QUARANTINED and entry.suspicion:
-        return (
-            f"Restore its firmware and run `accel-scrub retry {entry.address}`, "
-            f"or accept that with `accel-scrub rebaseline {entry.address} --version VERSION`."
-        )
+        restore = f" Or restore it, and run `accel-scrub retry {entry.address}`." if entry.baseline else ""
+        return f"To accept its firmware, run `accel-scrub rebaseline {entry.address} --version VERSION`.{restore}"
     if entry.state == QUARANTINED:
         return f"Once the cause is put right, run `accel-scrub retry {entry.address}`."
     if entry.state == SCRUBBING:

@@ -146,11 +146,11 @@ def _check_earlier_slots(entry: Entry, entries: Mapping[str, Entry]) -> None:
 def _new(entry: Entry, request: Request, neighbours: Neighbours, check_mode: bool) -> Entry:
     """A device that a guest already has stays that guest's, and is not opened."""
     entry = _prepared(entry, neighbours.addresses)
-    entry = entry._replace(needs_consent=entry.is_drive and not request.may_erase, past=UNREAD)
+    entry = entry._replace(needs_consent=entry.is_drive and not request.may_erase)
     taken = _with_its_tenant(entry, neighbours.addresses)
     if taken:
         return taken
-    entry = _surveyed(entry, check_mode)
+    entry = _surveyed(entry, check_mode)._replace(past=UNREAD)
     if not (check_mode or request.versions):
         _check_earlier_slots(entry, neighbours.entries)
     return entry
@@ -167,7 +167,8 @@ def enrol(request: Request, neighbours: Neighbours, check_mode: bool) -> Entry:
     if old is None:
         new = _new(wanted, request, neighbours, check_mode)
         # A ledger that has decommissioned it knows that it left clean.
-        return new._replace(past=USED) if request.was_used and new.address not in ledger.read_retired() else new
+        was_used = new.past and request.was_used and new.address not in ledger.read_retired()
+        return new._replace(past=USED) if was_used else new
     same_steps = steps.without_time_limits(wanted.steps) == steps.without_time_limits(old.steps)
     if not same_steps or wanted._replace(steps=old.steps, versions=old.versions, grace=old.grace) != old:
         raise AccelError(

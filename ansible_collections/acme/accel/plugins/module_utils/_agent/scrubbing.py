@@ -70,7 +70,7 @@ def _check_firmware(entry: Entry, evidence: dict[str, str], job: Job) -> dict[st
         evidence = {**evidence, **firmware.read_rom(job.open())}
         if not entry.baseline:
             raise FirmwareError(
-                f"it has no firmware baseline, because a tenant had it at enrolment, and is at {version_of(evidence)}",
+                f"it has no firmware baseline from before its last tenant, and is at {version_of(evidence)}",
                 "Check its firmware, then rebaseline it.",
             )
         if evidence != entry.baseline:

@@ -5,9 +5,4 @@ argument_specs:
     version_added: 0.8.0
     description:
       - The part that C(protect) and C(scrub) share.
-    options:
-      off_host_devices:
-        description: The host's devices, as M(acme.accel.scrub) returns them.
-        type: list
-        elements: dict
-        required: true
+    options: {}

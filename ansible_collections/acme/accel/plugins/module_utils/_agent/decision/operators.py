@@ -8,7 +8,7 @@ from ...errors import AccelError
 from .. import firmware
 from ..owners import owner_of
 from ..seen import Seen
-from ..states import ASSIGNED, CLEAN, DECOMMISSION, DIRTY, QUARANTINED, Entry, Hold
+from ..states import ASSIGNED, CLEAN, DECOMMISSION, DIRTY, QUARANTINED, UNPROVEN, USED, Entry, Hold
 from .actions import Decision
 
 
@@ -89,7 +89,7 @@ def rebaseline(entry: Entry, seen: Seen, *, surveyed: Entry, versions: Sequence[
     """`surveyed` has the settings, the card and the firmware that are there now."""
     if entry.state == ASSIGNED:
         raise TenantError("a tenant has it, and may have changed its firmware", "Wait until the tenant has gone.")
-    has_changed = bool(entry.baseline) and surveyed.baseline != entry.baseline
+    has_changed = surveyed.baseline != entry.baseline
     if surveyed.check_firmware and not versions and (entry.suspicion or (has_changed and entry.is_unscrubbed)):
         cause = entry.suspicion or f"since a tenant had it, {firmware.changes(entry.baseline, surveyed.baseline)}"
         raise AccelError(
@@ -99,9 +99,13 @@ def rebaseline(entry: Entry, seen: Seen, *, surveyed: Entry, versions: Sequence[
     settings = ("owner", "provider", "steps", "check_firmware", "versions", "grace")
     found = ("identity", "serial", "is_drive", "baseline", "fixed", "needs_consent")
     new = entry._replace(**{name: getattr(surveyed, name) for name in (*settings, *found)})
-    if new == entry and entry.state != QUARANTINED and not (may_differ or entry.suspicion or entry.past):
+    if (
+        new == entry
+        and entry.state != QUARANTINED
+        and not (may_differ or entry.suspicion or entry.past in (USED, UNPROVEN))
+    ):
         return Decision(entry)
-    if entry.suspicion or has_changed:
+    if entry.suspicion or (has_changed and entry.baseline):
         earlier = entry.accepted or {"quarantine": None, "baseline": entry.baseline}
         new = new._replace(accepted={**earlier, "quarantine": entry.suspicion or earlier["quarantine"]})
     past = entry.past and surveyed.past

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..firmware import version_of
 from ..owners import owner_of
 from ..seen import Cloud, Seen
 from ..states import ASSIGNED, CLEAN, DIRTY, QUARANTINED, UNPROVEN, USED, VOUCHED, Entry
@@ -16,15 +17,17 @@ def _after_its_past(entry: Entry, cloud: Cloud) -> Entry:
     was_quarantined = bool(cloud.provider and cloud.provider.quarantined)
     doubt = None
     if entry.check_firmware and cloud.has_this_baseline is False:
-        doubt = "its firmware is not the one that its provider has on record"
+        doubt = "its firmware differs from what its provider has on record"
     elif was_quarantined:
         doubt = "it was quarantined before this ledger was made"
     if doubt and entry.past == VOUCHED:
         return entry._replace(past=None, accepted={"quarantine": doubt, "baseline": {}})
+    if doubt and (cloud.has_this_baseline or not entry.check_firmware):
+        return entry.becomes(QUARANTINED, doubt, past=None)
     if doubt:
-        suspicion = None if cloud.has_this_baseline or not entry.check_firmware else doubt
-        next_step = _CHECK_IT if suspicion else "Put the cause right, then retry."
-        return entry.becomes(QUARANTINED, f"{doubt}. {next_step}", past=None, suspicion=suspicion)
+        # Without the baseline that it was found with, which a retry would match.
+        doubt += f", and is at {version_of(entry.baseline)}"
+        return entry.becomes(QUARANTINED, f"{doubt}. {_CHECK_IT}", past=None, suspicion=doubt, baseline={})
     is_proven = cloud.has_this_baseline or entry.versions or not entry.check_firmware
     return entry._replace(past=UNPROVEN if entry.past in (USED, UNPROVEN) and not is_proven else None)
 
@@ -86,16 +89,22 @@ def _tend_dirty(entry: Entry, seen: Seen) -> Decision:
             return Decision(entry, why=f"domain {defined[0]} is defined with it. Undefine that, or take it from it.")
     if seen.cloud and seen.cloud.provider and seen.cloud.provider.consumers:
         return Decision(entry, POLL, "it is allocated, although it is dirty. Delete or move that guest.")
+    obstacle = _obstacle_to_scrub(entry, seen)
+    return Decision(entry, NOTHING if obstacle else SCRUB, obstacle)
+
+
+def _obstacle_to_scrub(entry: Entry, seen: Seen) -> str | None:
     for sibling in seen.siblings:
         if sibling.state == ASSIGNED:
-            return Decision(entry, why=f"a tenant has {sibling.address}, on the same card")
+            return f"a tenant has {sibling.address}, on the same card"
     if entry.past == UNPROVEN:
-        cause = "this host has had it before, and no record of its firmware is left"
-        return Decision(entry, why=f"{cause}. {_VOUCH}")
+        return f"this host may have had it before, and no record of its firmware is left. {_VOUCH}"
+    if entry.past:
+        return "its firmware has yet to be compared with what is kept off the host"
     if entry.needs_consent:
         cause = "it is a drive that has never been scrubbed, and may hold data"
-        return Decision(entry, why=f"{cause}. To erase it, run acme.accel.protect with -e accel_erase=SERVER:drives.")
-    return Decision(entry, SCRUB)
+        return f"{cause}. To erase it, run acme.accel.protect with -e accel_erase=SERVER:drives."
+    return None
 
 
 def _offer(entry: Entry, cloud: Cloud) -> Decision:
