@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 CONFIG = Path("/etc/nova/nova.conf.d/acme-accel.conf")
+PROVIDER_CONFIGS = Path("/etc/nova/provider_config")
 HOME = Path("/var/lib/libvirt/boot")
 SECRET_PLACEHOLDER = b"<tenant  secret>"
 DOMAIN = """\
@@ -69,11 +70,21 @@ class Placement:
         inventories = self.get(provider, "inventories")
         self.put(provider, "inventories", {name: {**old, "reserved": reserved} for name, old in inventories.items()})
 
-    def adopt(self, hypervisor: str, spec: dict[str, str], total: int = 1) -> str:
-        """Report one device. An inventory that differs from Nova's own is replaced, which opens it."""
-        provider = self.ensure(f"{hypervisor}_{spec['address'].upper()}", self.ensure(hypervisor))
+    def adopt(
+        self, hypervisor: str, spec: dict[str, str], total: int = 1, additional: dict[str, list[str]] | None = None
+    ) -> str:
+        """Report one device. An inventory that differs from Nova's own is replaced, which opens it.
+
+        `additional` has the provider configurations' traits, by UUID or name.
+        """
+        name = f"{hypervisor}_{spec['address'].upper()}"
+        provider = self.ensure(name, self.ensure(hypervisor))
+        entries = [added for key, added in (additional or {}).items() if key in (provider, name)]
+        if len(entries) > 1:
+            sys.exit("The same provider is specified using both name and uuid.")
         resource_class = spec["resource_class"]
         traits = [*filter(None, spec.get("traits", "").split(",")), "COMPUTE_MANAGED_PCI_DEVICE", "OWNER_NOVA"]
+        traits += [trait for added in entries for trait in added if trait not in traits]
         if spec.get("one_time_use") == "true":
             traits.append("HW_PCI_ONE_TIME_USE")
         for kind, name in [("resource_classes", resource_class), *(("traits", trait) for trait in traits)]:
@@ -115,6 +126,22 @@ def settings(option: str) -> list[dict[str, str]]:
     return [json.loads(value) for key, _, value in lines if key.strip() == option]
 
 
+def additional_traits(directory: Path = PROVIDER_CONFIGS) -> dict[str, list[str]]:
+    """The guest has no YAML parser, so only files in its JSON form can be read."""
+    found: dict[str, list[str]] = {}
+    for path in sorted(directory.glob("[!.]*.yaml")):
+        document = json.loads(path.read_text())
+        if not path.stat().st_mode & 0o004 or not document["meta"]["schema_version"].startswith("1."):
+            sys.exit(f"Nova's own user could not load {path}.")
+        for provider in document.get("providers", []):
+            (key,), traits = provider["identification"].values(), provider.get("traits", {}).get("additional", [])
+            if not all(trait.startswith("CUSTOM_") for trait in traits):
+                sys.exit("Invalid traits, only custom traits are allowed.")
+            if traits and found.setdefault(key, traits) is not traits:
+                sys.exit(f"Provider {key} has multiple definitions.")
+    return found
+
+
 def virsh(*arguments: str) -> None:
     if subprocess.run(["virsh", "--quiet", *arguments]).returncode:
         sys.exit(1)
@@ -147,6 +174,7 @@ def boot(placement: Placement, name: str, alias_name: str, wanted: str | None, s
 
 def report_devices(placement: Placement, hypervisor: str) -> None:
     """Virtual functions are one pool, on a provider named after their parent."""
+    additional = additional_traits()
     pools: dict[str, list[dict[str, str]]] = {}
     for spec in settings("device_spec"):
         parent = Path("/sys/bus/pci/devices", spec["address"], "physfn")
@@ -154,7 +182,7 @@ def report_devices(placement: Placement, hypervisor: str) -> None:
             sys.exit("one_time_use is not supported for a virtual function.")
         pools.setdefault(parent.resolve().name if parent.exists() else spec["address"], []).append(spec)
     for address, specs in pools.items():
-        placement.adopt(hypervisor, {**specs[0], "address": address}, total=len(specs))
+        placement.adopt(hypervisor, {**specs[0], "address": address}, len(specs), additional)
     managed = f"/resource_providers?in_tree={placement.find(hypervisor)}&required=COMPUTE_MANAGED_PCI_DEVICE"
     for provider in placement.call("GET", managed)["resource_providers"]:
         if provider["name"].rpartition("_")[2].lower() not in pools:

@@ -7,6 +7,7 @@ import yaml
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import for_host, resolve
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
 from lab.placement import GATE, cloud
+from tests.support.providers import intercept
 from tests.support.services import call
 
 GPU = {"address": "0000:3b:00.0", "resource_class": "CUSTOM_H100", "traits": ["CUSTOM_ACCEL_ALIAS_H100"]}
@@ -60,6 +61,31 @@ def test_a_provider_that_the_service_opened_is_left_open(placement, hypervisor, 
     placement.adopt(hypervisor, SPEC)
     assert not register()["changed"]
     assert providers()[0]["state"] == "open"
+
+
+REMADE = {**SPEC, "traits": "CUSTOM_ACCEL_BY_UUID"}
+
+
+@pytest.mark.parametrize("is_allocated", [False, True])
+def test_a_provider_that_nova_made_anew_is_closed_before_it_is_named(
+    placement, hypervisor, register, providers, is_allocated
+):
+    provider = placement.adopt(hypervisor, REMADE, additional={str(uuid.uuid4()): GPU["traits"]})
+    if is_allocated:
+        placement.claim(provider, str(uuid.uuid4()))
+        placement.set_reserved(provider, 0)
+    result = register(by_uuid=True)
+    assert (result["uuids"], result["adopted"], providers()[0]["reserved"]) == ({GPU["address"]: provider}, False, 1)
+    placement.adopt(hypervisor, REMADE, additional={provider: GPU["traits"]})
+    placement.set_reserved(provider, 0)
+    assert [register(by_uuid=True)[key] for key in ("adopted", "changed")] == [True, False]
+
+
+def test_a_service_may_open_a_remade_provider_as_soon_as_it_is_closed(placement, hypervisor, register, monkeypatch):
+    provider = placement.adopt(hypervisor, REMADE)
+    is_closed = lambda: placement.get(provider, "inventories")["CUSTOM_H100"]["reserved"]  # noqa: E731
+    intercept(monkeypatch, lambda *_: is_closed() and placement.set_reserved(provider, 0))
+    assert register(by_uuid=True)["uuids"] == {GPU["address"]: provider}
 
 
 def test_a_guest_without_an_allocation_stops_everything(register, providers):

@@ -52,6 +52,19 @@ def test_a_card_and_then_the_host_leave_closed_scrubbed_and_never_from_under_a_g
     records = {each["address"]: (each["state"], len(each["certificates"])) for each in call("scrub_info")["devices"]}
     assert records == {INTEL: ("decommissioned", 1), XILINX: ("decommissioned", 2)}
     assert decommission()[:2] == (0, 0)
+    assert "uuid" not in (cloud.host.root / "etc/nova/provider_config/acme-accel.yaml").read_text()
+
+
+def test_providers_that_nova_made_anew_are_reported_and_one_leaves_without_the_other_being_offered(new_cloud):
+    cloud = new_cloud(INTEL, XILINX)
+    cloud.variables |= {"accel_devices": FPGAS, "accel_decommission": "gpu01"}
+    cloud.restart_compute()
+    cloud.succeed("register", "protect")
+    cloud.restart_compute(without=[INTEL, XILINX])
+    cloud.restart_compute()
+    assert f"{XILINX}: Nova has made its provider anew" in " ".join(cloud.play("audit").output.split())
+    cloud.succeed("decommission", accel_decommission_devices="intel")
+    assert [(each["address"], each["remade"]) for each in cloud.tree()["providers"]] == [(XILINX, True)]
 
 
 def test_one_card_after_another_brings_none_back(new_cloud):

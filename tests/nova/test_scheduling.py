@@ -1,5 +1,6 @@
 """Nova judges what the playbooks set up. The tests share one cloud, and each leaves its devices free and open."""
 
+import re
 import shutil
 
 import pytest
@@ -59,7 +60,13 @@ def dirty(cloud):
 @pytest.fixture
 def other_host(cloud):
     """A second host like the first, but with nothing to guard or scrub its devices."""
-    cloud.restart_compute(OTHER_HOST)
+    directory = cloud.directory / "other"
+    shutil.copytree(cloud.host.root / "etc/nova", directory, dirs_exist_ok=True)
+    cloud.restart_compute(OTHER_HOST, directory=directory)
+    ours = directory / "provider_config/acme-accel.yaml"
+    for address in CARDS:
+        ours.write_text(ours.read_text().replace(cloud.provider(address), cloud.provider(address, OTHER_HOST)))
+    cloud.restart_compute(OTHER_HOST, directory=directory)
     # Nova's fixtures take the host that started last for their own, which decides who undefines a moved domain.
     cloud.restart_compute()
     yield OTHER_HOST
@@ -213,16 +220,49 @@ def an_unreserve_under_the_guest(cloud):
     cloud.nova.delete(server)
 
 
-@pytest.mark.parametrize(
-    "mishap",
-    [
-        a_write_without_max_unit,
-        a_change_of_class,
-        a_restart_without_the_device,
-        an_unreserve_under_the_guest,
-        the_services_deletion,
-    ],
-)
+def the_providers_deletion(cloud):
+    cloud.placement.call("DELETE", f"/resource_providers/{cloud.provider(XILINX)}")
+    # The first finds Nova's cache to be wrong.
+    for _ in range(2):
+        cloud.nova.ask("run_periodic_tasks", True)
+
+
+@pytest.mark.parametrize("mishap", [a_restart_without_the_device, the_providers_deletion, the_services_deletion])
+def test_a_provider_that_nova_makes_anew_is_not_scheduled_until_it_is_registered_and_scrubbed(cloud, dirty, mishap):
+    old = cloud.provider(XILINX)
+    mishap(cloud)
+    assert (cloud.provider(XILINX) != old, cloud.states()[XILINX]) == (True, "open")
+    assert (finds_no_host(cloud, "xilinx"), cloud.refusals) == (True, [])
+    cloud.succeed("register")
+    assert (finds_no_host(cloud, "xilinx"), cloud.refusals, holds_secret(cloud, XILINX)) == (True, [], True)
+    cloud.succeed("protect") if mishap is the_providers_deletion else cloud.look()
+    assert (holds_secret(cloud, XILINX), cloud.nova.boot("xilinx")["status"]) == (False, "ACTIVE")
+
+
+def test_an_upgrade_that_is_killed_before_its_restart_is_finished_and_takes_no_device_away(cloud):
+    tenant = cloud.nova.boot("h100")
+    cloud.nova.delete(cloud.nova.boot("xilinx"))
+    drop_in = cloud.host.root / "etc/nova/nova.conf.d/acme-accel.conf"
+    new, names = drop_in.read_text(), iter(["H100", "H100", "INTEL", "XILINX"])
+    drop_in.write_text(re.sub("BY_UUID", lambda _: f"ALIAS_{next(names)}", new))
+    shutil.rmtree(cloud.host.root / "etc/nova/provider_config")
+    cloud.restart_compute()
+    before, old = cloud.states(), drop_in.read_text()
+    cloud.succeed("register", flags=["--check"])
+    assert (drop_in.read_text(), (cloud.host.root / "etc/nova/provider_config").exists()) == (old, False)
+
+    cloud.before_task = lambda name, _: name == "systemd_service" and 1 / 0
+    assert "ZeroDivisionError" in cloud.play("register").output
+    cloud.before_task = lambda *_: None
+    cloud.succeed("register")
+    assert all("CUSTOM_ACCEL_BY_UUID" in each["traits"] for each in cloud.tree()["providers"])
+    assert (drop_in.read_text(), cloud.states(), finds_no_host(cloud, "xilinx")) == (new, before, True)
+    assert (
+        cloud.nova.boot("intel")["status"] == cloud.nova.act(tenant, "reboot", {"type": "HARD"})["status"] == "ACTIVE"
+    )
+
+
+@pytest.mark.parametrize("mishap", [a_write_without_max_unit, a_change_of_class, an_unreserve_under_the_guest])
 def test_when_reserved_falls_to_zero_the_hook_refuses_and_the_service_closes_it(cloud, dirty, mishap):
     mishap(cloud)
     assert (cloud.states()[XILINX], holds_secret(cloud, XILINX)) == ("open", True)

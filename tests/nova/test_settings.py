@@ -34,12 +34,14 @@ def pci(**options):
     return "[pci]\n" + "".join(f"{key} = {json.dumps(each)}\n" for key, values in options.items() for each in values)
 
 
-def settings_for(*declarations):
+def settings_for(*declarations, uuids=None):
     devices = select(declarations, call("pci_info", matches=[each["match"] for each in declarations])["matched"])[
         "devices"
     ]
     classes = {each["address"]: each["resource_class"] for each in devices}
-    return compute_settings(devices, classes=classes, nova=call("nova_info"), file=DROP_IN)
+    return compute_settings(
+        devices, classes=classes, nova=call("nova_info"), file=DROP_IN, hypervisor=HOST, uuids=uuids or {}
+    )
 
 
 STOPPERS = [
@@ -77,6 +79,31 @@ def test_what_is_refused_would_have_stopped_nova_compute(new_cloud, subtests):
             cloud.host.write(DROP_IN[1:], ours[declaration["name"]])
             with pytest.raises(LabError, match=novas_words):
                 cloud.restart_compute()
+
+
+def test_a_second_entry_for_a_provider_is_refused_and_would_have_stopped_its_reports(new_cloud):
+    cloud = new_cloud(GPU)
+    cloud.host.write(DROP_IN[1:], settings_for(GPUS)["text"])
+    cloud.restart_compute()
+    uuids = {GPU: cloud.provider(GPU)}
+    ours = settings_for(GPUS, uuids=uuids)["provider_config"]
+    cloud.host.write(ours["file"][1:], ours["text"])
+
+    def problems(**identification):
+        entry = {"identification": identification, "traits": {"additional": ["CUSTOM_OWN"]}}
+        document = {"meta": {"schema_version": "1.0"}, "providers": [entry]}
+        cloud.host.write("etc/nova/provider_config/own.yaml", json.dumps(document))
+        return " ".join(settings_for(GPUS, uuids=uuids)["problems"])
+
+    assert "own.yaml has an entry for" in problems(name=f"{HOST}_{GPU.upper()}")
+    with pytest.raises(LabError, match="using both name"):
+        cloud.restart_compute()
+    assert "own.yaml has an entry for" in problems(uuid=uuids[GPU])
+    with pytest.raises(LabError, match="multiple definitions"):
+        cloud.restart_compute()
+    assert problems(uuid="$COMPUTE_NODE") == ""
+    cloud.restart_compute()
+    assert "CUSTOM_ACCEL_ALIAS_H100" in cloud.placement.get(uuids[GPU], "traits")
 
 
 def test_what_is_let_through_starts_and_the_operators_own_devices_stay_theirs(new_cloud):
@@ -147,8 +174,8 @@ def test_placement_says_which_compute_nodes_report_even_when_they_are_full(new_c
     root = cloud.placement.find(OTHER_HOST)
     cloud.placement.put(root, "inventories", {"VCPU": {"total": 1, "reserved": 1}})
     cloud.placement.put(cloud.placement.ensure("an-ironic-node"), "traits", ["COMPUTE_NODE"])
-    cloud.host.write(DROP_IN[1:], settings_for(GPUS)["text"])
     cloud.restart_compute()
+    cloud.succeed("register", accel_devices=[H100])
     assert call("placement_info", cloud=cloud.settings) == {
         "changed": False,
         "compute_nodes": [{"name": HOST, "reports_pci": True}, {"name": OTHER_HOST, "reports_pci": False}],

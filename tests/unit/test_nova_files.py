@@ -51,6 +51,20 @@ def test_the_running_process_shows_its_own_version_and_files_as_in_a_container(h
     assert (installation.find("nova-compute").version, lines()) == ("33.0.2", [("/srv/a.conf", 2, "alias", "1")])
 
 
+def test_the_directory_of_provider_configurations_is_the_hosts_only_where_a_container_mounts_it(host):
+    def is_hosts(root, *places):
+        found = [{"option": "provider_config_location", "value": place} for place in places]
+        nova = installation.Installation("nova-compute", root, None)
+        return nova.provider_configs(found)["provider_config_dir"]["is_hosts"]
+
+    container = host.root / "container"
+    for path in ("etc/nova/nova.conf", "container/etc/nova/nova.conf", "srv/nova.conf"):
+        host.write(path, "")
+    (container / "srv").symlink_to(host.root / "srv")
+    assert [is_hosts(host.root), is_hosts(container), is_hosts(container, "/srv/providers/")] == [True, False, True]
+    assert [is_hosts(host.root, place) for place in ("providers", "$state_path/providers")] == [False, False]
+
+
 def test_a_stopped_nova_is_found_on_the_path_or_has_no_version(host, monkeypatch):
     install_nova(host, "32.1.0", "/opt/nova")
     (host.root / "proc/700/cmdline").unlink()

@@ -25,9 +25,11 @@ def line(option, value, file="nova.conf", **more):
     return {**written, "in_block": False, "templated": False, **more}
 
 
-def compute(*settings, version="34.0.0", owner="nova", found=FOUND, **options):
+def compute(*settings, version="34.0.0", owner="nova", found=FOUND, files=(), is_hosts=True, **options):
     devices = select([{"name": "h100", "owner": owner}], [[found]])["devices"]
-    nova = {"version": version, "settings": settings, "functions": FUNCTIONS}
+    nova = {"version": version, "settings": settings, "functions": FUNCTIONS, "provider_configs": files}
+    nova["provider_config_dir"] = {"path": "/providers", "is_hosts": is_hosts}
+    options |= {"hypervisor": "gpu01", "uuids": {GPU: "its-uuid"}}
     return compute_settings(devices, classes={GPU: "PGPU"}, nova=nova, file="ours.conf", **options)
 
 
@@ -87,6 +89,20 @@ def test_with_kolla_only_the_lines_that_ours_would_replace_are_repeated():
     assert "15b3" not in text(second, {**first, "file": "ours.conf"})
     assert "8086" not in text({**first, "file": "ours.conf", "in_block": True})
     assert "may depend on a Jinja statement" in compute(overrides=[{**first, "templated": True}])["problems"][0]
+
+
+def test_a_provider_configuration_is_written_only_where_it_is_or_was_needed():
+    ours = compute()["provider_config"]
+    assert compute(files=[ours])["problems"] == []
+    assert (compute(leaving=[GPU])["provider_config"], compute(overrides=[])["provider_config"]) == (None, None)
+    assert json.loads(compute(leaving=[GPU], files=[ours])["provider_config"]["text"])["providers"] == []
+
+
+def test_a_provider_configuration_that_nova_would_not_see_or_load_is_refused():
+    assert "not that directory on the host" in compute(is_hosts=False)["problems"][0]
+    assert compute(is_hosts=False, overrides=[])["problems"] == []
+    for text in ("", "providers: [", "providers: [{traits: {additional: [CUSTOM_A]}}]"):
+        assert "own.yaml is not a provider conf" in compute(files=[{"file": "own.yaml", "text": text}])["problems"][0]
 
 
 def host(*settings, name="gpu01.example.org"):

@@ -26,6 +26,14 @@ options:
     description: Where the settings will be written.
     type: str
     required: true
+  hypervisor:
+    description: The compute node's name.
+    type: str
+    required: true
+  uuids:
+    description: By address, the providers that may have their alias's trait. None of them may be open as Nova made it.
+    type: dict
+    required: true
   overrides:
     description: With kolla, the settings in its overrides.
     type: list
@@ -41,12 +49,13 @@ options:
 """
 
 EXAMPLES = r"""
-settings: "{{ devices | acme.accel.nova_compute_settings(classes=classes, nova=nova, file=file) }}"
+settings: >-
+  {{ devices | acme.accel.nova_compute_settings(classes=classes, nova=nova, file=file, hypervisor=name, uuids=uuids) }}
 """
 
 RETURN = r"""
 _value:
-  description: The C(text), any C(problems), and whether these devices are C(deployed) already.
+  description: The C(text), our C(provider_config), any C(problems), and whether these devices are C(deployed) already.
   type: dict
 """
 

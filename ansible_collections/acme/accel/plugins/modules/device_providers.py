@@ -34,7 +34,7 @@ options:
     type: str
     default: present
     choices:
-      present: They exist, and are closed unless Nova has adopted them.
+      present: They exist, and are closed unless Nova has adopted them. One that Nova has made anew is closed too.
       adopted: As V(present), and then wait until Nova reports them with C(one_time_use) and their traits.
       gated: Wait until Cyborg reports those that it owns, close each that is new, and give it its traits.
       closed: Those that exist are closed, whoever owns them. Refused if any is allocated.
@@ -46,6 +46,13 @@ options:
       - Without it, a class that sounds like an accelerator's is taken for one.
     type: raw
     version_added: 0.3.0
+  by_uuid:
+    description:
+      - Whether Nova is to give each provider its alias's trait by UUID, as the role C(register) has it do.
+      - A provider then counts as adopted only once it has C(CUSTOM_ACCEL_BY_UUID) too.
+    type: bool
+    default: false
+    version_added: 0.7.0
   timeout:
     description: Seconds to wait for Nova or Cyborg.
     type: int
@@ -66,6 +73,11 @@ resource_classes:
   description: Each device's class, by address. A provider keeps the class that it has.
   returned: when O(state) is V(present) or V(adopted)
   type: dict
+uuids:
+  description: The UUID of each of Nova's device providers, by address.
+  returned: when O(state) is V(present) or V(adopted)
+  type: dict
+  version_added: 0.7.0
 pending:
   description: Whether anything is left to write, as there can be only in check mode.
   returned: when O(state) is V(present) or V(adopted)
@@ -77,9 +89,12 @@ adopted:
   type: bool
 """
 
+from dataclasses import replace
+
 from ..module_utils.ansible_module import CLOUD_OPTIONS, Options, Result, run
 from ..module_utils.cloud import gating, providers, removal
 from ..module_utils.cloud.connection import connect, resolve
+from ..module_utils.cloud.placement import BY_UUID
 from ..module_utils.declarations import device_list, placement_names, wanted_provider
 
 ARGUMENT_SPEC = {
@@ -91,12 +106,15 @@ ARGUMENT_SPEC = {
         "choices": ["present", "adopted", "gated", "closed", "absent", "released"],
     },
     "flat_classes": {"type": "raw"},
+    "by_uuid": {"type": "bool", "default": False},
     "timeout": {"type": "int", "default": 180},
 }
 
 
 def execute(options: Options, check_mode: bool) -> Result:
     wanted = [wanted_provider(device) for device in device_list(options["devices"])]
+    if options["by_uuid"]:
+        wanted = [replace(each, traits=each.traits | {BY_UUID}) if each.is_gated else each for each in wanted]
     flat = placement_names(options["flat_classes"], "flat_classes")
     placement, hypervisor, state = connect(resolve(options["cloud"])), options["hypervisor"], options["state"]
     if state == "gated":

@@ -67,6 +67,11 @@ provider_configs:
   returned: unless O(files) is given
   type: list
   elements: dict
+provider_config_dir:
+  description: Their directory's C(path), whether it C(exists), and whether it C(is_hosts) and not a container's.
+  returned: unless O(files) is given
+  type: dict
+  version_added: 0.7.0
 functions:
   description: The C(address), C(vendor_id), C(product_id) and C(parent) of each PCI function that is not a bridge.
   returned: unless O(files) is given
@@ -97,7 +102,7 @@ def execute(options: Options, check_mode: bool) -> Result:
         "version": nova.version,
         "settings": found,
         "has_config_dir": Path(options["config_dir"]).is_dir(),
-        "provider_configs": nova.provider_configs(found),
+        **nova.provider_configs(found),
         "functions": [
             {"address": each.address, "vendor_id": each.vendor_id, "product_id": each.device_id, "parent": each.parent}
             for each in all_functions()

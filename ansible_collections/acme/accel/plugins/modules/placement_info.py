@@ -84,6 +84,7 @@ providers:
     used: {description: How many of them are allocated., type: int, version_added: 0.3.0}
     traits: {description: Its traits., type: list, elements: str}
     state: {description: "V(open), V(closed) or V(allocated).", type: str}
+    remade: {description: "Whether Nova has made it anew, so that no alias finds it.", type: bool}
     adopted: {description: Whether Nova manages it with C(one_time_use)., type: bool}
     scrubbed: {description: Whether acme.accel scrubs it between tenants. False for virtual functions., type: bool}
     consumers: {description: The UUIDs that have an allocation on it., type: list, elements: str}

@@ -48,4 +48,7 @@ def in_tree(
             message = f"The compute node itself counts {name}, beside its devices' own providers."
             remedy = "Run acme.accel.reshape or, if that counts something else, set accel_flat_classes."
             found.append(finding("counted_twice", None, message, remedy))
+    for provider in (each for each in tree["providers"] if each.get("remade")):
+        message = "Nova has made its provider anew, or does not read acme-accel.yaml, so no alias finds it."
+        found.append(finding("remade_provider", provider["address"], message, "Run acme.accel.site."))
     return [each for each in found if each]

@@ -18,6 +18,8 @@ COMPUTE_NODE = "COMPUTE_NODE"
 ALIAS_TRAIT, PROFILE_TRAIT = "CUSTOM_ACCEL_ALIAS_", "CUSTOM_ACCEL_PROFILE_"
 # No unit can be allocated in steps of two. Nova keeps this field, and the host's credential may write it.
 _QUARANTINE_STEP = 2
+# In a device_spec, in place of the alias's trait, which the provider then gets by its UUID.
+BY_UUID = "CUSTOM_ACCEL_BY_UUID"
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,12 @@ class Provider:
     @property
     def from_inventory(self) -> bool:
         """Nova reports it through an entry that acme.accel wrote."""
-        return any(trait.startswith(ALIAS_TRAIT) for trait in self.traits)
+        return BY_UUID in self.traits or any(trait.startswith(ALIAS_TRAIT) for trait in self.traits)
+
+    @property
+    def remade(self) -> bool:
+        """Nova has made it anew, with a UUID that gets no alias's trait."""
+        return BY_UUID in self.traits and not any(trait.startswith(ALIAS_TRAIT) for trait in self.traits)
 
     @property
     def resource_class(self) -> str | None:

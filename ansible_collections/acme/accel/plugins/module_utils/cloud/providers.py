@@ -65,9 +65,11 @@ def _check_safe(tree: Tree, wanted: list[WantedProvider], flat: Collection[str] 
         )
 
 
-def _needs_closing(provider: Provider | None) -> bool:
-    # Once Nova has adopted a provider, opening and closing it is the scrub service's business.
-    return provider is None or not provider.inventories or not (provider.closed or provider.adopted)
+def needs_closing(provider: Provider | None) -> bool:
+    if provider is None or not provider.inventories:
+        return True
+    # An adopted provider is the scrub service's to open and close, but one that Nova made anew was born open.
+    return not provider.closed and (provider.remade or not provider.adopted)
 
 
 def unadopted(tree: Tree, wanted: list[WantedProvider]) -> list[str]:
@@ -133,7 +135,7 @@ def register(
     after: dict[str, str] = {}
 
     def to_close(tree: Tree) -> list[WantedProvider]:
-        return [each for each in wanted if each.is_gated and _needs_closing(tree.devices.get(each.address))]
+        return [each for each in wanted if each.is_gated and needs_closing(tree.devices.get(each.address))]
 
     def close_all() -> Tree:
         tree = require_tree(placement, hypervisor)
@@ -149,8 +151,10 @@ def register(
             before[device.address] = "open" if device.address in tree.devices else "absent"
             after[device.address] = "closed"
         if devices and not check_mode:
+            # A service whose credential covers one of these opens it again if its device is clean.
+            may_open = {each.uuid for each in tree.devices.values() if each.remade}
             tree = require_tree(placement, hypervisor)
-            for device in to_close(tree):
+            for device in (each for each in to_close(tree) if tree.uuids.get(each.address) not in may_open):
                 raise AccelError(f"{device.address} does not read back as closed", "Find what else writes to it.")
         for name, (uuid, owner) in _outside_aggregates(placement, tree, wanted).items():
             if not check_mode:
@@ -163,6 +167,7 @@ def register(
         "changed": bool(after),
         "pending": bool(after) and check_mode,
         "resource_classes": {device.address: class_of(tree, device) for device in wanted},
+        "uuids": tree.uuids,
         "adopted": not unadopted(tree, wanted),
         "diff": {"before": before, "after": after},
     }

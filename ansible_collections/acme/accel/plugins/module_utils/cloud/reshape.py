@@ -22,11 +22,13 @@ class Reshape:
     def __init__(self, placement: Placement, compute: Compute, hypervisor: str, request: Request) -> None:
         self._placement, self._compute, self._hypervisor, self._request = placement, compute, hypervisor, request
         self._once_allocated: set[str] = set()
+        self._uuids: dict[str, str] = {}
         self._changed = False
 
     def _look(self) -> Plan:
         # The tree first: a guest that comes after this makes a write with the compute node's generation fail.
         tree = require_tree(self._placement, self._hypervisor)
+        self._uuids = tree.uuids
         providers.check_owners(tree, self._request.devices)
         guests = {guest for device in self._request.devices for guest in device.guests}
         records = {guest: self._placement.allocations_of(guest) for guest in sorted(guests)}
@@ -163,5 +165,6 @@ class Reshape:
             "flat_guests": plan.flat_holders,
             "reported": not plan.unreported,
             "resource_classes": {each.address: providers.class_of(plan.tree, each) for each in self._request.devices},
+            "uuids": self._uuids,
             "diff": {"before": {"to do": steps}, "after": {"to do": []}},
         }

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._core.owners import NOVA, provider_name
 from .placement import COMPUTE_NODE, NOVA_MANAGED
-from .providers import ONE_CLOSED_UNIT, class_of, unadopted
+from .providers import ONE_CLOSED_UNIT, class_of, needs_closing, unadopted
 from .tree import Tree
 from .wanted import WantedProvider, flat_classes, suspect_classes
 
@@ -67,7 +67,7 @@ class Plan:
             closed = device.owner == NOVA and device.address not in to_allocate
             if provider is None or not provider.inventories:
                 changes[device.address] = {device.resource_class: {**ONE_CLOSED_UNIT, "reserved": int(closed)}}
-            elif device.address in to_allocate or (closed and not provider.closed and not provider.adopted):
+            elif device.address in to_allocate or (closed and needs_closing(provider)):
                 changes[device.address] = provider.inventories_if(closed)
         return changes
 

@@ -46,6 +46,10 @@ class Tree:
         """By address."""
         return {child.address: child.provider for child in self.others if child.address and child.owner == CYBORG}
 
+    @property
+    def uuids(self) -> dict[str, str]:
+        return {address: provider.uuid for address, provider in self.devices.items()}
+
     def named_for(self, address: str) -> Provider | None:
         name = provider_name(self.hypervisor, address)
         return next((child.provider for child in self.children if child.provider.name == name), None)
@@ -121,6 +125,7 @@ def _describe_child(child: Child) -> dict[str, Any]:
         "traits": sorted(provider.traits),
         "state": "allocated" if provider.consumers else "closed" if provider.closed else "open",
         "adopted": provider.adopted,
+        "remade": provider.remade,
         "scrubbed": provider.adopted and (provider.from_inventory or provider.gated),
         "consumers": sorted(provider.consumers),
     }

@@ -47,10 +47,31 @@ class Installation:
         present = [name for name in dict.fromkeys(files) if self._inside(name).is_file()]
         return [setting for name in present for setting in settings.read(self._inside(name), name)]
 
-    def provider_configs(self, found: list[dict[str, Any]]) -> list[dict[str, str]]:
+    def _sees_hosts(self, directory: str) -> bool:
+        """Whether a file that is written there on the host would reach it."""
+        if not directory.startswith("/") or "$" in directory:
+            return False
+        for path in (Path(directory), *Path(directory).parents):
+            inside, outside = self._inside(str(path)), ROOT / path.relative_to(path.anchor)
+            if inside.exists() or outside.exists():
+                return inside.exists() and outside.exists() and inside.samefile(outside)
+        return False
+
+    def provider_configs(self, found: list[dict[str, Any]]) -> dict[str, Any]:
         places = [each["value"] for each in found if each["option"] == "provider_config_location"]
-        names = self._listing(places[-1] if places else "/etc/nova/provider_config", "*.yaml")
-        return [{"file": name, "text": self._inside(name).read_text(encoding="utf-8")} for name in names]
+        directory = places[-1] if places else "/etc/nova/provider_config"
+        # Nova's own listing leaves hidden files out.
+        names = self._listing(directory, "[!.]*.yaml")
+        return {
+            "provider_configs": [
+                {"file": name, "text": self._inside(name).read_text(encoding="utf-8")} for name in names
+            ],
+            "provider_config_dir": {
+                "path": directory.rstrip("/"),
+                "exists": self._inside(directory).is_dir(),
+                "is_hosts": self._sees_hosts(directory),
+            },
+        }
 
 
 def find(program: str) -> Installation:

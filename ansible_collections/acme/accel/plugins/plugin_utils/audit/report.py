@@ -33,6 +33,7 @@ KINDS = {
     "credential": "Credential",
     "missing_device": "Missing device",
     "missing_provider": "Missing provider",
+    "remade_provider": "Provider made anew",
     "quarantined": "Quarantined",
     "stuck_scrub": "Stuck scrub",
     "firmware_differs": "Firmware differs",

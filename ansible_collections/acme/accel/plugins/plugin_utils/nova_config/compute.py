@@ -8,9 +8,9 @@ from typing import Any
 from ...module_utils._core.owners import NOVA
 from ...module_utils.errors import AccelError
 from ...module_utils.tenancy import flavor
-from . import refusals
+from . import provider_config, refusals
 from .files import Destination, lines_of, plain, text_of
-from .ours import pci_settings
+from .ours import alias_trait, pci_settings
 from .theirs import entries, schedules_in_placement
 
 
@@ -38,6 +38,8 @@ def compute_settings(
     classes: Mapping[str, str],
     nova: Mapping[str, Any],
     file: str,
+    hypervisor: str,
+    uuids: Mapping[str, str],
     overrides: Sequence[Mapping[str, Any]] | None = None,
     leaving: Collection[str] = (),
     reusable: Collection[str] = (),
@@ -47,7 +49,11 @@ def compute_settings(
     destination = Destination(file, overrides is not None, nova["settings"] if overrides is None else overrides)
     try:
         for_nova = [each for each in devices if each["owner"] == NOVA and each["address"] not in leaving]
-        pci = pci_settings(for_nova, classes, reusable, [share for each in flavors for share in flavor(each).shares])
+        # kolla has no override for a provider configuration.
+        whole = [] if destination.kolla else [each for each in for_nova if not each["virtual_functions"]]
+        by_uuid = {each["address"]: alias_trait(each) for each in whole}
+        shares = [share for each in flavors for share in flavor(each).shares]
+        pci = pci_settings(for_nova, classes, reusable, shares, by_uuid)
         specs, aliases = (entries(destination.theirs, option) for option in ("device_spec", "alias"))
         deployed = [spec.tags for spec in entries(nova["settings"], "device_spec") if spec.is_ours] == pci[
             "device_spec"
@@ -57,7 +63,13 @@ def compute_settings(
             *refusals.of_overlaps(specs, devices, nova["functions"]),
             *refusals.of_reporting(specs, nova["functions"]),
             *refusals.of_aliases(aliases, pci["alias"], schedules_in_placement(destination.theirs)),
+            *provider_config.obstacles(by_uuid, uuids, hypervisor, nova),
         ]
-        return {"text": _text(pci, destination), "problems": problems, "deployed": deployed}
+        return {
+            "text": _text(pci, destination),
+            "provider_config": provider_config.traits_by_uuid(by_uuid, uuids, nova),
+            "problems": problems,
+            "deployed": deployed,
+        }
     except AccelError as error:
-        return {"text": None, "problems": [str(error)], "deployed": False}
+        return {"text": None, "provider_config": None, "problems": [str(error)], "deployed": False}

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from ...module_utils.cloud.flavors import Share
-from ...module_utils.cloud.placement import ALIAS_TRAIT
+from ...module_utils.cloud.placement import ALIAS_TRAIT, BY_UUID
 from ...module_utils.errors import AccelError
 
 
@@ -28,10 +28,14 @@ def _specs(device: Mapping[str, Any], resource_class: str, one_time_use: bool) -
     ]
 
 
+def alias_trait(device: Mapping[str, Any]) -> str:
+    return str(next(trait for trait in device["traits"] if trait.startswith(ALIAS_TRAIT)))
+
+
 def _alias(device: Mapping[str, Any], resource_class: str) -> dict[str, str]:
     # Nova gives out a device that is capable of SR-IOV only to an alias that asks for one.
     kind = "VF" if device["virtual_functions"] else "PF" if device["sriov"] == "pf" else "PCI"
-    trait = next(trait for trait in device["traits"] if trait.startswith(ALIAS_TRAIT))
+    trait = alias_trait(device)
     return {"name": device["name"], "resource_class": resource_class, "traits": trait, "device_type": f"type-{kind}"}
 
 
@@ -54,13 +58,20 @@ def _with_ids(alias: dict[str, str], specs: list[dict[str, str]]) -> dict[str, s
     return {**alias, **dict(zip(("vendor_id", "product_id"), models.pop()))} if len(models) == 1 else alias
 
 
+def _without_alias_trait(spec: dict[str, str]) -> dict[str, str]:
+    """Nova gives a device_spec's traits to a provider that it makes anew, which is born open."""
+    traits = (BY_UUID if trait.startswith(ALIAS_TRAIT) else trait for trait in spec["traits"].split(","))
+    return {**spec, "traits": ",".join(traits)}
+
+
 def pci_settings(
     devices: Sequence[Mapping[str, Any]],
     classes: Mapping[str, str],
     reusable: Collection[str] = (),
     shares: Iterable[Share] = (),
+    by_uuid: Collection[str] = (),
 ) -> dict[str, Any]:
-    """Those at the `reusable` addresses get no one_time_use yet."""
+    """Those at the `reusable` addresses get no one_time_use yet, and those `by_uuid` not their alias's trait."""
     specs = []
     aliases: dict[str, dict[str, str]] = {}
     mdev_parents: dict[str, dict[str, None]] = {}
@@ -80,7 +91,7 @@ def pci_settings(
     mdev_types = {kind: list(parents) for kind, parents in mdev_parents.items()}
     narrowed = [alias for alias in _narrowed(aliases, shares) if any(_finds(alias, spec) for spec in specs)]
     return {
-        "device_spec": specs,
+        "device_spec": [_without_alias_trait(spec) if spec["address"] in by_uuid else spec for spec in specs],
         "alias": [_with_ids(each, specs) for each in (*aliases.values(), *narrowed)],
         "mdev_types": mdev_types,
     }

@@ -10,7 +10,7 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ...module_utils.cloud.placement import ALIAS_TRAIT
+from ...module_utils.cloud.placement import ALIAS_TRAIT, BY_UUID
 from ...module_utils.errors import AccelError
 
 Setting = Mapping[str, Any]
@@ -27,7 +27,7 @@ class Entry:
 
     @property
     def is_ours(self) -> bool:
-        return ALIAS_TRAIT in str(self.tags.get("traits"))
+        return any(mark in str(self.tags.get("traits")) for mark in (ALIAS_TRAIT, BY_UUID))
 
     @property
     def is_reported(self) -> bool:

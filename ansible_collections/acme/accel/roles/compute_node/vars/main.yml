@@ -7,7 +7,8 @@ compute_node_cyborg_providers: "{{ compute_node_tree.other_providers | default([
 compute_node_gated_addresses: "{{ compute_node_cyborg_providers | selectattr('adopted') | map(attribute='address') | list }}"
 compute_node_uses_nova: "{{ compute_node_nova_devices | length > 0 and __compute_node_has_cloud }}"
 compute_node_has_our_providers: >-
-  {{ compute_node_tree.providers | default([]) | map(attribute='traits') | flatten | select('match', 'CUSTOM_ACCEL_ALIAS_') | list | length > 0 }}
+  {{ compute_node_tree.providers | default([]) | map(attribute='traits') | flatten
+     | select('match', 'CUSTOM_ACCEL_(ALIAS_|BY_UUID$)') | list | length > 0 }}
 compute_node_ready: >-
   {{ discovery_devices is defined and __compute_node_missing | length == 0 and not nova_settings_awaits_kolla | default(false) }}
 compute_node_lacks: "{{ inventory_hostname }} has no {{ __compute_node_missing | join(' and no ') }}."

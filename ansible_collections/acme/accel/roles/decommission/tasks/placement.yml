@@ -4,6 +4,8 @@
   vars:
     nova_settings_leaving: "{{ __decommission_left_out }}"
     nova_settings_classes: "{{ __decommission_reported | items2dict('address', 'resource_class') }}"
+    # One that Nova made anew may be open and dirty.
+    nova_settings_uuids: "{{ __decommission_reported | rejectattr('remade') | items2dict('address', 'uuid') }}"
     nova_settings_stale: "{{ __decommission_reported_addresses | intersect(__decommission_addresses) | length > 0 }}"
     nova_settings_playbook: decommission
   block:

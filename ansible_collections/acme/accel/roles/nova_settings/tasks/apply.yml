@@ -10,6 +10,21 @@
         mode: "0755"
       when: not nova_settings_found.has_config_dir
 
+    - name: Make the directory for provider configurations
+      ansible.builtin.file:
+        path: "{{ nova_settings_found.provider_config_dir.path }}"
+        state: directory
+        mode: "0755"
+      when: not nova_settings_found.provider_config_dir.exists and __nova_settings_new.provider_config is not none
+
+    # First, so that a restart between the two files takes no provider's trait away.
+    - name: Give each provider its alias's trait, by UUID
+      ansible.builtin.copy:
+        content: "{{ __nova_settings_new.provider_config.text }}"
+        dest: "{{ __nova_settings_new.provider_config.file }}"
+        mode: "0644"
+      when: __nova_settings_new.provider_config is not none
+
     - name: Write Nova's PCI settings
       ansible.builtin.copy:
         content: "{{ __nova_settings_new.text }}"

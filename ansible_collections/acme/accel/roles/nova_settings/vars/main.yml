@@ -17,6 +17,8 @@ __nova_settings_new: >-
        classes=nova_settings_classes,
        nova=nova_settings_found | combine({'version': accel_nova_version | default(nova_settings_found.version or '', true) | string}),
        file=__nova_settings_file,
+       hypervisor=compute_node_tree.hypervisor,
+       uuids=nova_settings_uuids,
        overrides=nova_settings_in_kolla.settings if nova_settings_kolla else none,
        flavors=accel_flavors | default([], true),
        leaving=nova_settings_leaving | default([]),

@@ -6,6 +6,7 @@
       cloud: "{{ accel_cloud }}"
       hypervisor: "{{ compute_node_tree.hypervisor }}"
       devices: "{{ discovery_devices }}"
+      by_uuid: "{{ not nova_settings_kolla }}"
       flat_classes: "{{ accel_flat_classes | default(omit) }}"
   block:
     - name: Check that the owners could be given their devices
@@ -26,6 +27,7 @@
         name: acme.accel.nova_settings
       vars:
         nova_settings_classes: "{{ register_plan.resource_classes }}"
+        nova_settings_uuids: "{{ register_plan.uuids }}"
       when: __register_configures_nova
 
     # Only checked: Cyborg's providers are born open, so it hears of a device from protect, once the hook guards that.
@@ -49,6 +51,7 @@
         tasks_from: apply.yml
       vars:
         nova_settings_classes: "{{ register_providers.resource_classes | default(register_plan.resource_classes) }}"
+        nova_settings_uuids: "{{ register_providers.uuids | default(register_plan.uuids) }}"
         nova_settings_stale: "{{ not register_plan.adopted }}"
         nova_settings_playbook: site
       when: __register_configures_nova

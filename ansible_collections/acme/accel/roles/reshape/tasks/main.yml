@@ -16,6 +16,7 @@
       flat_traits: "{{ accel_flat_traits | default(omit) }}"
   vars:
     nova_settings_classes: "{{ reshape_plan.resource_classes }}"
+    nova_settings_uuids: "{{ reshape_moved.uuids | default(reshape_plan.uuids) }}"
     nova_settings_playbook: reshape
   block:
     - name: Ask libvirt

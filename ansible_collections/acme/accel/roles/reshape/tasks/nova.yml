@@ -14,6 +14,7 @@
     step: allocate
   delegate_to: localhost
   become: false
+  register: reshape_moved
 
 # With one_time_use, Nova would reserve a device before it could add an allocation that it finds missing.
 - name: Have Nova report the devices, without one_time_use
