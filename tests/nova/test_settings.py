@@ -96,8 +96,8 @@ def test_a_second_entry_for_a_provider_is_refused_and_would_have_stopped_its_rep
         return " ".join(settings_for(GPUS, uuids=uuids)["problems"])
 
     assert "own.yaml has an entry for" in problems(name=f"{HOST}_{GPU.upper()}")
-    with pytest.raises(LabError, match="using both name"):
-        cloud.restart_compute()
+    cloud.restart_compute()
+    assert "using both name" in cloud.nova.ask("log")
     assert "own.yaml has an entry for" in problems(uuid=uuids[GPU])
     with pytest.raises(LabError, match="multiple definitions"):
         cloud.restart_compute()

@@ -44,7 +44,7 @@ def traits_by_uuid(
 def obstacles(
     addresses: Collection[str], uuids: Mapping[str, str], hypervisor: str, nova: Mapping[str, Any]
 ) -> Iterator[str]:
-    """What would keep Nova from reading our file, or from starting with it."""
+    """What would keep Nova from reading our file, or from accepting it."""
     if not addresses:
         return
     directory = nova["provider_config_dir"]
