@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from ...module_utils.cloud.placement import provider_name
+from ...module_utils._core.owners import provider_name
 from ...module_utils.errors import AccelError
 
 
