@@ -13,7 +13,7 @@ from ansible_collections.acme.accel.plugins.module_utils._agent import health, l
 from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
 from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import connect, resolve
-from ansible_collections.acme.accel.plugins.plugin_utils.audit.report import build
+from ansible_collections.acme.accel.plugins.plugin_utils.audit.report import build, page
 from ansible_collections.acme.accel.plugins.plugin_utils.audit.server import audit_server
 from lab.placement import cloud
 from lab.processes import free_port
@@ -147,6 +147,21 @@ def quarantined(server):
     server.look()
 
 
+def incident(server):
+    server.rent()
+    server.host.stop(server.guest)
+    server.host.hold(str(uuid.uuid4()))
+    server.look()
+
+
+def guest_without_allocation__that_has_since_been_undefined(server):
+    server.rent()
+    server.look()
+    server.placement.release(server.guest)
+    server.look()
+    server.host.destroy(server.guest)
+
+
 def hook_not_called(server):
     server.host.calls_hook = False
     server.host.restart_libvirt()
@@ -186,6 +201,7 @@ def not_audited(server):
         *(dirty_but_open, counted_twice, two_owners, allocation_without_guest, guest_without_allocation),
         *(missing_device, missing_provider, missing_provider__after_a_change_of_name),
         *(stuck_scrub, stuck_scrub__that_never_began, quarantined, hook_not_called, service_stopped),
+        *(incident, guest_without_allocation__that_has_since_been_undefined),
         *(credential, credential__that_is_gone, firmware_differs, unprotected, not_audited),
     ],
 )
@@ -195,6 +211,28 @@ def test_each_mishap_is_its_own_finding_with_a_remedy(server, mishap):
     assert {each["kind"] for each in findings} == {mishap.__name__.partition("__")[0]}
     assert len({each["address"] for each in findings} - {None}) <= 1
     assert all(each["remedy"].endswith(".") for each in findings)
+
+
+def test_a_hold_on_a_rented_device_is_shown_as_text(server):
+    server.rent()
+    server.host.ask("held", reason="<b>fan</b>", by="ops")
+    report = server.audit()
+    assert report["servers"][0]["devices"][0]["state"] == "assigned"
+    assert "held for &lt;b&gt;fan&lt;/b&gt;, by ops since 20" in page(report)
+
+
+def test_a_card_that_left_unscrubbed_is_named_where_it_turns_up(server):
+    server.host.set_serial(CARD, 42)
+    server.host.ask("rebaselined", hypervisor=server.name)
+    server.look()
+    server.rent()
+    (elsewhere,) = server.audit()["servers"]
+    server.host.set_serial(CARD, 43)
+    (origin,) = server.audit()["servers"]
+    audits = {name: {**each, "name": name, "findings": []} for name, each in (("gpu01", origin), ("gpu02", elsewhere))}
+    (found,) = build(audits)["findings"]
+    assert (found["server"], found["address"], found["kind"]) == ("gpu02", CARD, "moved_unscrubbed")
+    assert f"left gpu01 at {CARD} unscrubbed after tenant {server.guest}" in found["message"]
 
 
 def test_a_scrub_that_has_just_begun_is_not_stuck(server):
@@ -217,8 +255,8 @@ def test_the_playbook_reports_on_servers_that_it_cannot_reach_or_understand(play
         ("down", "not_audited"),
         ("misspelt", "not_audited"),
     ]
-    page = (tmp_path / "accel-audit.html").read_text()
-    assert ("dpu0" in page, "hunter2" in page + json.dumps(report)) == (True, False)
+    html = (tmp_path / "accel-audit.html").read_text()
+    assert ("dpu0" in html, "hunter2" in html + json.dumps(report)) == (True, False)
 
 
 def test_short_names_take_one_listing_in_the_first_cloud_and_are_not_carried_into_another(

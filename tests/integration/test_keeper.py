@@ -5,7 +5,6 @@ import uuid
 import pytest
 
 from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
-from ansible_collections.acme.accel.plugins.module_utils._agent import keeper
 from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils._host.libvirt import guests
 from ansible_collections.acme.accel.plugins.module_utils.cloud.connection import connect, resolve
@@ -208,11 +207,22 @@ def test_an_open_device_is_closed_when_libvirt_restarts_without_the_hook(node):
     assert node.stands() == OPEN
 
 
-def test_the_deletion_of_a_stopped_guest_is_noticed_between_looks(occupied, monkeypatch):
-    monkeypatch.setattr(keeper, "ALLOCATION_INTERVAL", 0)
+def test_the_deletion_of_a_stopped_guest_is_noticed_between_looks(occupied):
     watching = Keeper(CARD, lambda: occupied.client)
-    occupied.host.stop(occupied.alice)
+    occupied.host.destroy(occupied.alice)
     watching.look()
-    assert not watching.glance()
     occupied.nova.release(occupied.alice)
-    assert watching.glance()
+    watching.look(routine=True)
+    assert not occupied.is_open
+    watching.schedule.wake()
+    watching.look(routine=True)
+    assert occupied.is_open
+
+
+def test_a_quarantined_device_cannot_be_scheduled_even_if_something_opens_it(occupied):
+    occupied.card.rom = b""
+    occupied.host.destroy(occupied.alice)
+    occupied.nova.release(occupied.alice)
+    occupied.stands()
+    occupied.nova.set_reserved(occupied.provider, 0)
+    assert occupied.provider not in occupied.nova.candidates("PGPU")

@@ -52,7 +52,7 @@ options:
       - A provider then counts as adopted only once it has C(CUSTOM_ACCEL_BY_UUID) too.
     type: bool
     default: false
-    version_added: 0.7.0
+    version_added: 0.8.0
   timeout:
     description: Seconds to wait for Nova or Cyborg.
     type: int
@@ -77,7 +77,7 @@ uuids:
   description: The UUID of each of Nova's device providers, by address.
   returned: when O(state) is V(present) or V(adopted)
   type: dict
-  version_added: 0.7.0
+  version_added: 0.8.0
 pending:
   description: Whether anything is left to write, as there can be only in check mode.
   returned: when O(state) is V(present) or V(adopted)

@@ -71,7 +71,7 @@ provider_config_dir:
   description: Their directory's C(path), whether it C(exists), and whether it C(is_hosts) and not a container's.
   returned: unless O(files) is given
   type: dict
-  version_added: 0.7.0
+  version_added: 0.8.0
 functions:
   description: The C(address), C(vendor_id), C(product_id) and C(parent) of each PCI function that is not a bridge.
   returned: unless O(files) is given

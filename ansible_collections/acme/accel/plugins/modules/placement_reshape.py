@@ -100,7 +100,7 @@ uuids:
   description: The UUID of each of Nova's device providers, by address.
   returned: success
   type: dict
-  version_added: 0.7.0
+  version_added: 0.8.0
 resource_classes:
   description: Each device's class, by address. A provider keeps the class that it has.
   returned: success

@@ -174,7 +174,7 @@ class Device:
                 f"It has been {entry['state']} for {self._age() // 60:.0f} minutes{why}",
                 "See `journalctl -u accel-scrub` on the host.",
             )
-        elif entry["state"] in (ASSIGNED, CLEAN) and entry["waiting"]:
+        elif entry["state"] in (ASSIGNED, CLEAN) and entry["waiting"] and not (self.provider or {}).get("remade"):
             yield (
                 "stuck_scrub",
                 f"The service waits: {entry['waiting']}",

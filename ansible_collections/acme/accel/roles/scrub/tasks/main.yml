@@ -12,7 +12,7 @@
     - name: Check that the host has what the devices need
       ansible.builtin.fail:
         msg: "{{ compute_node_lacks }} Nothing was done. Deploy that, or correct accel_hypervisor."
-      when: not (compute_node_ready or __scrub_needs_ledger_alone)
+      when: not (__scrub_needs_ledger_alone or compute_node_ready)
 
     - name: Read the ledger, for a device that is off the bus
       acme.accel.scrub_info:

@@ -9,6 +9,7 @@ from ..states import ASSIGNED, CLEAN, DIRTY, QUARANTINED, UNPROVEN, USED, VOUCHE
 from .actions import ASK_HOOK, ASK_LIBVIRT, ASK_PLACEMENT, CLOSE, NOTHING, OPEN, POLL, SCRUB, Decision
 
 _CHECK_IT = "Check its firmware, then rebaseline it with the version that you accept."
+_REMADE = "Nova has made its provider anew, so no alias finds it. Run acme.accel.site."
 _VOUCH = "Declare its `firmware_version`, or check it and run acme.accel.scrub with -e accel_scrub_state=rebaselined."
 
 
@@ -113,7 +114,8 @@ def _offer(entry: Entry, cloud: Cloud) -> Decision:
         return Decision(entry._replace(offered=True), POLL)
     if provider and (provider.closed or provider.quarantined):
         return Decision(entry, NOTHING if cloud.refusal else OPEN, cloud.refusal)
-    return Decision(entry._replace(offered=True))
+    is_hidden = provider and provider.remade
+    return Decision(entry._replace(offered=True), why=_REMADE if is_hidden else None)
 
 
 def _while_closed(entry: Entry, seen: Seen) -> Decision:
