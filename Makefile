@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)
 
-.PHONY: help setup system-packages guest-image demo lab-up lab-down lint idle-lint check test all-tests makes-table guards bench
+.PHONY: help setup system-packages guest-image demo lab-up lab-down lint idle-lint check test all-tests upgrade-test makes-table guards bench
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
@@ -63,6 +63,9 @@ idle-lint: setup
 # One more than the cores, because many tests mostly wait for a simulated BMC.
 all-tests: setup
 	.venv/bin/pytest -q --numprocesses 3 --dist loadgroup --durations 5
+
+upgrade-test: system-packages setup ## Upgrade a guest with tenants from the released main, which needs git's history
+	.venv/bin/pytest -q tests/upgrade/test_from_release.py
 
 makes-table: setup ## Write the table of makes in docs/provisioning.md, from what the tests prove
 	ACCEL_WRITE_TABLE=1 .venv/bin/pytest -q tests/integration/test_makes.py -k 'table and capture'

@@ -15,6 +15,7 @@ DRIVE = "0000:03:00.0"
 GPU_WITHOUT_ROM = "0000:04:00.0"
 SRIOV_DRIVE = "0000:05:00.0"
 TENANT_DRIVE = "0000:06:00.0"
+SECOND_FUNCTION = "0000:06:00.1"
 NAMESPACE_MIB = 40
 ROOT_DISK = "0000:00:02.0"
 NIC = "0000:00:03.0"
@@ -83,7 +84,8 @@ def command(directory: Path, ssh_port: int) -> list[str]:
         ("-device", "nvme-subsys,id=shared"),
         ("-device", "nvme,serial=LAB1,subsys=shared,bus=port5,sriov_max_vfs=2,sriov_vq_flexible=4,sriov_vi_flexible=2"),
         ("-device", "nvme-subsys,id=tenants"),
-        ("-device", "nvme,id=for-tenants,serial=LAB2,subsys=tenants,bus=port6"),
+        ("-device", "nvme,id=for-tenants,serial=LAB2,subsys=tenants,bus=port6,addr=0.0,multifunction=on"),
+        ("-device", "pci-testdev,bus=port6,addr=0.1"),
         *(("-drive", f"if=none,id={each.stem},file={each.name},format=raw") for each in namespace_files(directory)),
         ("-device", "nvme-ns,drive=namespace1,bus=for-tenants,nsid=1"),
         ("-device", "nvme-ns,drive=namespace2,bus=for-tenants,nsid=2,detached=true"),

@@ -1,5 +1,6 @@
 """New kinds of device on a host that has a tenant, and what goes wrong there. These follow the main job, in order."""
 
+import hashlib
 import json
 
 import pytest
@@ -13,11 +14,12 @@ from lab.guest.qemu import TENANT_DRIVE as DRIVE
 from lab.processes import wait_until
 from lab.story import DEVICE, SECRET
 from tests.support.awx import run_job
-from tests.support.guest import VFS, module
+from tests.support.guest import VFS, device, is_locked, module
 
 pytestmark = pytest.mark.xdist_group("guest")
 
 SECOND = qemu.ACCELERATORS[1]
+GRACE = 30
 IMAGE = "/srv/scrub,1.img"
 # A step that can be held up, and that leaves memory decoding off for the next.
 GATE = b"""#!/bin/sh
@@ -30,7 +32,7 @@ GATED = [{"command": {"program": "/srv/gate"}}, "bar"]
 DEVICES = [
     {"name": "memory", "match": {"address": DEVICE}, "scrub": GATED},
     {"name": "second", "match": {"address": SECOND}},
-    {"name": "drive", "match": {"address": DRIVE}},
+    {"name": "drive", "match": {"address": DRIVE}, "grace": GRACE},
     {
         "name": "local",
         "match": {"address": SPARE},
@@ -71,10 +73,6 @@ def run_with_new_devices(site):
 @pytest.fixture
 def sh(lab):
     return lab.guest.shell.run
-
-
-def device(lab, address):
-    return json.loads(lab.guest.shell.run(f"accel-scrub status --json {address}"))["devices"][0]
 
 
 def await_metric(lab, sample):
@@ -136,7 +134,7 @@ def test_the_tenant_that_was_there_keeps_its_device_and_the_hosts_own_hook_still
 
 def test_with_consent_the_drive_is_erased_with_its_detached_namespace_and_no_host_driver_sees_it(lab, sh):
     sh("dmesg --clear")
-    answers = {**SETTINGS, "accel_scrub_state": "scrubbed", "accel_erase": "gpu*:drives"}
+    answers = {**SETTINGS, "accel_scrub_state": "scrubbed", "accel_scrub_devices": "all", "accel_erase": "gpu*:drives"}
     job = run_job(lab.directory / "job", "scrub", INVENTORY, {"ACCEL_LAB_DIR": str(lab.directory)}, **answers)
     assert (job.status, f"{SPARE} has a tenant" in job.shown) == ("successful", True), job.shown[-2000:]
     assert (on_drive(lab), story.is_offered(lab, DRIVE)) == (bytes(16), True)
@@ -147,10 +145,21 @@ def test_with_consent_the_drive_is_erased_with_its_detached_namespace_and_no_hos
     assert "nvme" not in sh("dmesg")
 
 
+def test_a_drive_that_was_attached_while_the_service_was_stopped_is_its_domains(lab, sh):
+    xml = sh("cat /var/lib/libvirt/boot/b.xml").replace("bus='0x01'", "bus='0x06'")
+    sh("systemctl stop accel-scrub; virsh define /dev/stdin", xml.encode())
+    fill_drive(lab)
+    sh("systemctl start accel-scrub")
+    await_state(lab, DRIVE, "assigned")
+    assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("b"))
+    sh("virsh undefine b")
+
+
 def test_a_service_vm_scrubs_once_that_tenant_has_gone_and_reports_the_firmware(lab, sh):
     sh("virsh destroy old")
     await_state(lab, SPARE, "quarantined")
     assert (qemu.is_zeroed(lab.directory, SPARE), story.driver_of(lab, SPARE)) == (True, "vfio-pci")
+    assert "Permission denied" in sh("journalctl -q -u libvirtd -o cat --grep driver_override")
     assert "no firmware baseline" in device(lab, SPARE)["reason"]
     (after,) = json.loads(sh(f"accel-scrub rebaseline {SPARE} --version REV1 --wait --json"))["devices"]
     assert (after["open"], after["certificates"][0]["firmware"]["evidence"]["version"]) == (True, "rev1")
@@ -189,6 +198,7 @@ def test_a_scrub_that_is_killed_hands_nothing_over_and_leaves_nothing_running(la
 
 
 def test_a_power_cut_in_mid_scrub_opens_nothing_dirty_and_a_stopped_tenant_keeps_its_drive(lab, sh):
+    story.await_offered(lab, DRIVE)
     sh("nova boot keeper --alias drive")
     fill_drive(lab)
     await_state(lab, DEVICE, "scrubbing")
@@ -203,14 +213,32 @@ def test_a_power_cut_in_mid_scrub_opens_nothing_dirty_and_a_stopped_tenant_keeps
         wait_until(lambda: lab.guest.is_ready, "the boot", timeout=600)
         story.await_offered(lab, DEVICE)
     assert states[DEVICE] == ["closed", "open, zeroed"]
-    sh("nova hard-reboot keeper && virsh destroy keeper")
+    assert (is_locked(lab, DRIVE), "libvirtd.service" in sh("systemctl show -P Before accel-scrub")) == (True, True)
+    sh("nova hard-reboot keeper")
+    assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("keeper"))
+
+
+def test_a_tenant_that_placement_forgets_keeps_its_drive_through_a_hard_reboot_and_nobody_gets_its_other_function(
+    lab, sh
+):
+    sh("nova deallocate keeper; virsh 'destroy keeper; undefine keeper'")
+    wait_until(lambda: device(lab, DRIVE)["grace_left"] is not None, "the tenancy to seem over")
+    sh("virsh 'define /var/lib/libvirt/boot/keeper.xml; start keeper'")
+    await_metric(lab, f'accel_scrub_forgotten{{address="{DRIVE}"}} 1')
+    lab.placement.set_reserved(provider := lab.placement.find(f"gpu01_{DRIVE}"), 0)
+    lab.placement.claim(provider, instance_uuid("keeper"))
+    sh("virsh destroy keeper")
+    assert f"{DRIVE} has not been scrubbed" in story.force(lab, "sly", qemu.SECOND_FUNCTION)
     assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("keeper"))
 
 
 def test_a_device_whose_rom_changed_meanwhile_is_quarantined_until_it_is_rebaselined(lab):
     await_state(lab, SECOND, "quarantined")
     assert ("its firmware has changed" in device(lab, SECOND)["reason"], story.is_offered(lab, SECOND)) == (True, False)
-    assert module(lab, "scrub", devices=[SECOND], state="rebaselined")["devices"][0]["open"]
+    assert "Name the version" in lab.guest.shell.attempt(f"accel-scrub rebaseline {SECOND}").stderr
+    version = hashlib.sha256(qemu.rom_file(lab.directory, SECOND).read_bytes()).hexdigest()
+    (after,) = module(lab, "scrub", devices=[SECOND], state="rebaselined", version=version)["devices"]
+    assert (after["open"], after["certificates"][0]["firmware"]["result"]) == (True, "rebaselined")
 
 
 def test_in_that_boot_no_host_driver_saw_the_tenants_drive_although_it_took_the_one_given_back(lab, sh):
@@ -240,6 +268,15 @@ def test_a_corrupt_ledger_closes_everything_and_a_rebaseline_leaves_the_tenant_i
     options = {"state": "rebaselined", "hypervisor": "gpu01", "erase": ["gpu01:drives"]}
     assert module(lab, "scrub", devices=[DEVICE, DRIVE], **options)["devices"][0]["open"]
     assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("keeper"))
+
+
+def test_the_new_ledger_does_not_take_the_changed_rom_for_a_baseline(lab, sh):
+    # As after a reinstall. Its provider has the first baseline, because no playbook has run since the rebaseline.
+    sh(f"rm /etc/acme-accel/managed/{SECOND}")
+    assert (
+        "differs from what its provider has on record"
+        in module(lab, "scrub", devices=[SECOND], hypervisor="gpu01")["msg"]
+    )
 
 
 def test_libvirt_in_a_container_opens_nothing_until_it_has_every_volume(lab, sh):

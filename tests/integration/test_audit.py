@@ -123,6 +123,7 @@ def guest_without_allocation(server):
 
 def missing_device(server):
     shutil.rmtree(server.host.device())
+    server.look()
 
 
 def missing_provider(server):

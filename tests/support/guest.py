@@ -39,3 +39,19 @@ def module(lab, name, **options):
         capture_output=True,
     )
     return json.loads((lab.directory / "results/gpu01").read_text())
+
+
+def device(lab, address):
+    return json.loads(lab.guest.shell.run(f"accel-scrub status --json {address}"))["devices"][0]
+
+
+def is_locked(lab, address):
+    group = f"$(basename $(readlink /sys/bus/pci/devices/{address}/iommu_group))"
+    return "busy" in lab.guest.shell.attempt(f"exec 3<> /dev/vfio/{group}").stderr
+
+
+def plug(lab, domain, address, managed="no"):
+    """libvirt's complaint, if any."""
+    source = f"<source><address bus='0x{address[5:7]}' slot='0' function='0'/></source>"
+    xml = f"<hostdev mode='subsystem' type='pci' managed='{managed}'>{source}<rom bar='off'/></hostdev>"
+    return lab.guest.shell.attempt(f"virsh attach-device {domain} /dev/stdin --live", xml.encode()).stderr

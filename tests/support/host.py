@@ -239,7 +239,7 @@ class Host:
         """The service's gate in this process, where it acts only when it is asked to, or in `glance`."""
         self.stop_gate()
         self._gate = Gate(Systemd())
-        self._monkeypatch.setattr(gate, "_ask", lambda request, _: self._gate.answer(request) if self._gate else [])
+        self._monkeypatch.setattr(gate, "_ask", lambda request, _: self._gate.answer(request) if self._gate else None)
         self.glance()
 
     def stop_gate(self):

@@ -127,6 +127,19 @@ def test_a_start_is_refused_while_the_lock_is_not_lifted(host, rented, monkeypat
     assert "is still locked" in host.refusal(ALICE)
 
 
+@pytest.mark.parametrize("has_intruder", [False, True])
+def test_with_no_service_to_lift_it_the_hook_breaks_the_lock_but_never_under_a_guest(
+    host, rented, monkeypatch, has_intruder
+):
+    host.stop(ALICE)
+    monkeypatch.setattr(client, "_ask", lambda *_: None)
+    monkeypatch.setattr(client, "PATIENCE", 0)
+    if has_intruder:
+        host.open_node("/dev/vfio/10", "qemu", "-uuid", BOB)
+    host.refusal(ALICE)
+    assert (host.device() / "driver/unbind").exists() != has_intruder
+
+
 def test_a_pin_outlasts_a_loan_and_ends_when_the_device_is_given_back(host, rented, monkeypatch):
     host.probe_as_the_kernel_does(monkeypatch)
     drivers.move_to(Function(CARD), "other")

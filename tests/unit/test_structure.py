@@ -122,12 +122,12 @@ def test_the_hook_gets_each_release_once_compiled_and_whole(host):
     host.write(paths.PROGRAM, pack(sources()))
     assert (unpacking.unpack(), (code / "stale.py").exists(), len(list(code.parent.iterdir()))) == (True, False, 2)
     unpacking.require_current_program()
-    command = [sys.executable, "-IBSv", code / "run.py", "hook", "instance-1", "started"]
-    done = subprocess.run(command, input="", capture_output=True, text=True)
-    assert (done.returncode, f"code object from '{code}/acme_accel/_agent/__pycache__/hook." in done.stderr) == (
-        0,
-        True,
-    )
+    command = [sys.executable, "-IBS", code / "run.py", "hook", "instance-1", "started"]
+    # From its bundle alone and, as after an upgrade of Python, from its source alone.
+    for part in (code / "acme_accel", code / sys.implementation.cache_tag):
+        aside = part.rename(code / "aside")
+        assert subprocess.run(command, input=b"").returncode == 0
+        aside.rename(part)
 
 
 def test_the_role_installs_where_the_program_looks():

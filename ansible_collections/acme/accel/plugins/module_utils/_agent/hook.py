@@ -19,7 +19,7 @@ from .states import ASSIGNED, Entry
 
 PROBE_PREFIX = "acme-accel-probe-"
 PROBE_FILE = "probe"
-SCRUB_WAIT, VFIO_WAIT, GATE_WAIT = 300, 20, 3
+SCRUB_WAIT, VFIO_WAIT, GATE_WAIT = 300, 20, 10
 _SEE_STATUS = "See `accel-scrub status` on the host."
 
 
@@ -70,14 +70,27 @@ def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> dict[str, E
     return {entry.address: entries[entry.address] for entry in granted}
 
 
+def _break_lock(function: Function) -> None:
+    """For when systemd keeps a lock and no service comes to lift it. A group that is made anew is free."""
+    from .._host.pci import drivers
+    from .._host.pci.holders import OpenNodes
+
+    with host.working_on(function.address):
+        # An unbind would pull it out of a guest.
+        if not OpenNodes().vfio_holders(function):
+            drivers.renew_group(function)
+
+
 def _unlock(granted: dict[str, Entry]) -> None:
     functions = [Function(address) for address in granted]
     for function in functions:
         groups.pin(function)
     # The gate may be about to lock what it has on record as a stopped tenant's, even if that is free just now.
     if any(entry.must_be_locked for entry in granted.values()) or any(map(groups.is_busy, functions)):
-        gate.settle(GATE_WAIT)
+        has_answered = gate.settle(GATE_WAIT)
         for function in functions:
+            if not has_answered and groups.is_busy(function):
+                _break_lock(function)
             if not gate.await_free(function):
                 raise AccelError(f"{function.address} is still locked, or something else has it open", _SEE_STATUS)
 

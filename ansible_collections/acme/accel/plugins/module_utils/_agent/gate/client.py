@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+# Not `socket`, whose import would take a tenth of the hook's time.
+import _socket
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from ..._host.pci import groups
 from ..._host.pci.sysfs import Function
@@ -27,24 +30,21 @@ def socket_path() -> Iterator[str]:
         os.close(directory)
 
 
-def _ask(request: str, patience: float) -> list[int]:
-    # Here, because the hook seldom needs it.
-    import socket
-
-    with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as channel, socket_path() as path:
+def _ask(request: str, patience: float) -> list[int] | None:
+    """None if no gate answers."""
+    with suppress(OSError), closing(_socket.socket(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)) as channel:
         channel.settimeout(patience)
-        channel.connect(path)
+        with socket_path() as path:
+            channel.connect(path)
         channel.send(request.encode())
-        descriptors = socket.recv_fds(channel, 1, 1)[1]
-        for descriptor in descriptors:
-            os.set_inheritable(descriptor, False)
-        return descriptors
-    return []
+        answer, rights, *_ = channel.recvmsg(1, _socket.CMSG_LEN(4), _socket.MSG_CMSG_CLOEXEC)
+        return [int.from_bytes(data, sys.byteorder) for _, _, data in rights] if answer else None
+    return None
 
 
-def settle(patience: float) -> None:
-    """Return once the locks agree with the ledger."""
-    _ask(SETTLE, patience)
+def settle(patience: float) -> bool:
+    """Return once the locks agree with the ledger, or False if no gate answers."""
+    return _ask(SETTLE, patience) is not None
 
 
 def await_free(function: Function) -> bool:

@@ -71,7 +71,8 @@ class Watch:
         with host.keeping_work_off(address) as at_work:
             entry = self._judge(address, at_work)
             if not at_work:
-                groups.pin(function, entry is None or entry.state != CLEAN)
+                for each in functions:
+                    groups.pin(each, entry is None or entry.state != CLEAN)
                 if entry and not entry.must_be_locked:
                     return []
                 # While its tenant has it, the card's other functions are that tenant's to take too.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ... import commands
+from ...errors import AccelError
 from ..pci.sysfs import card_of
 from . import libvirt_daemon
 from .domain_xml import parse_domain
@@ -23,6 +25,13 @@ class Guest:
 
 
 def list_guests() -> list[Guest]:
+    # A domain may be undefined between the listing and its reading, as in every hard reboot.
+    with suppress(AccelError):
+        return _list_guests()
+    return _list_guests()
+
+
+def _list_guests() -> list[Guest]:
     virsh = libvirt_daemon.virsh()
     uuids = commands.output(*virsh, "list", "--all", "--uuid").split()
     if not uuids:

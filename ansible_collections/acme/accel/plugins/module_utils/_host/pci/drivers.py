@@ -82,6 +82,16 @@ def move_to_vfio(function: Function) -> None:
         raise AccelError(f"{_driver_of(module)} did not take it", "See the kernel's log.", changed=True)
 
 
+def renew_group(function: Function) -> None:
+    """Linux drops a VFIO group with its last device, and makes a new one for the first."""
+    members = [member for member in function.group_members() if member.on_vfio]
+    for member in members:
+        groups.pin(member)
+        unbind(member)
+    for member in members:
+        (sysfs.SYS / "bus/pci/drivers_probe").write_text(member.address)
+
+
 def give_back(function: Function) -> None:
     groups.pin(function, False)
     _reprobe(function, "")
