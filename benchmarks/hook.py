@@ -1,16 +1,23 @@
 """Times the libvirt hook, as it hands a device over, against a bare start of the same Python."""
 
+import multiprocessing
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from ansible_collections.acme.accel.plugins.module_utils._agent import hook, ledger
 from ansible_collections.acme.accel.plugins.module_utils._agent import host as paths
-from ansible_collections.acme.accel.plugins.module_utils._agent import ledger
+from ansible_collections.acme.accel.plugins.module_utils._agent.gate import client as gate
+from ansible_collections.acme.accel.plugins.module_utils._agent.gate.server import Gate
+from ansible_collections.acme.accel.plugins.module_utils._agent.gate.systemd import Systemd
+from ansible_collections.acme.accel.plugins.module_utils.waiting import wait_for
 from ansible_collections.acme.accel.plugins.plugin_utils.host_program import pack, sources
 from lab.playbooks import PROJECT
 from tests.support.host import ALICE, CARD, domain_xml, imitate_host
@@ -22,7 +29,7 @@ RUNS, TARGET = 101, 3
 def install(root: Path) -> Path:
     """The real program and hook, with their paths moved under `root`."""
     files = sources()
-    for name in ("acme_accel/_agent/host.py", "acme_accel/_host/pci/sysfs.py"):
+    for name in ("acme_accel/_agent/host.py", "acme_accel/_host/pci/sysfs.py", "acme_accel/_host/pci/groups.py"):
         files[name] = files[name].replace(b"/proc/sys/kernel/random", b"/proc")
         files[name] = files[name].replace(b'Path("/', f'Path("{root}/'.encode())
     for path in (paths.PROGRAM, paths.HOOK):
@@ -41,6 +48,22 @@ def seconds(command: list[str], stdin: bytes = b"") -> float:
     return time.perf_counter() - begun
 
 
+@contextmanager
+def running_gate() -> Iterator[None]:
+    """Without the service's workers, which would scrub the other devices meanwhile."""
+
+    def serve() -> None:
+        server = Gate(Systemd())
+        while True:
+            server.serve(1)
+
+    process = multiprocessing.get_context("fork").Process(target=serve, daemon=True)
+    process.start()
+    wait_for(lambda: gate.settle(10), 10)
+    yield
+    process.kill()
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory, pytest.MonkeyPatch.context() as patches:
         host = imitate_host(Path(directory), patches)
@@ -49,16 +72,23 @@ def main() -> None:
             host.add(address)
         host.ask("enrolled", *addresses)
         command = [str(install(Path(directory))), "instance-1", "prepare", "begin", "-"]
-        bare, hook = [], []
-        for _ in range(RUNS):
-            ledger.save(host.entry().becomes("clean", "for the benchmark", boot_id=paths.boot_id()))
-            bare.append(seconds([PYTHON, "-c", "pass"]))
-            hook.append(seconds(command, domain_xml(ALICE, CARD)))
-            if host.entry().state != "assigned":
-                sys.exit("The hook did not hand the device over.")
-    floor, ours = statistics.median(bare) * 1000, statistics.median(hook) * 1000
-    print(f"{len(addresses)} devices enrolled; medians of {RUNS}, taken in turn")
-    print(f"bare Python {floor:.1f} ms, the hook {ours:.1f} ms: {ours / floor:.1f} times (target: at most {TARGET})")
+        bare, first, again = [], [], []
+        with running_gate():
+            for _ in range(RUNS):
+                ledger.save(host.entry().becomes("clean", "for the benchmark", boot_id=paths.boot_id()))
+                gate.settle(10)
+                bare.append(seconds([PYTHON, "-c", "pass"]))
+                first.append(seconds(command, domain_xml(ALICE, CARD)))
+                hook.handle("instance-1", "release", domain_xml(ALICE, CARD))
+                was_locked = host.is_locked()
+                again.append(seconds(command, domain_xml(ALICE, CARD)))
+                if (host.entry().state, was_locked, host.is_locked()) != ("assigned", True, False):
+                    sys.exit("The hook did not hand the device over.")
+    floor = statistics.median(bare) * 1000
+    print(f"{len(addresses)} devices enrolled; medians of {RUNS}, taken in turn; bare Python takes {floor:.1f} ms")
+    for what, times in (("hands a clean device over", first), ("unlocks a stopped tenant's", again)):
+        ours = statistics.median(times) * 1000
+        print(f"the hook, as it {what}: {ours:.1f} ms, {ours / floor:.1f} times (target: at most {TARGET})")
 
 
 if __name__ == "__main__":

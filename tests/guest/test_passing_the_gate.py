@@ -1,5 +1,7 @@
 """The locks, under the real kernel, libvirt and systemd. These follow the main job, which leaves b stopped."""
 
+import re
+
 import pytest
 
 from lab import story
@@ -25,10 +27,10 @@ def with_a_secret_in_bs_device_and_a_guest_that_has_none(site):
     lab = site[0]
     with qemu.memory_file(lab.directory, DEVICE).open("r+b") as memory:
         memory.write(SECRET)
-    without = "sed -e '/<hostdev/,/<.hostdev>/d' /var/lib/libvirt/boot/b.xml"
-    lab.guest.shell.run(
-        f"{without} > /root/b.xml; sed 's/<name>b/<name>other/; s/<uuid>.*<.uuid>//; /<serial/d' /root/b.xml > /root/other.xml"
-    )
+    without = re.sub(r"(?s)<hostdev.*</hostdev>", "", lab.guest.shell.run("cat /var/lib/libvirt/boot/b.xml"))
+    lab.guest.shell.write("/root/b.xml", without.encode())
+    other = re.sub(r"<uuid>.*</uuid>|<serial.*", "", without).replace("<name>b", "<name>other")
+    lab.guest.shell.write("/root/other.xml", other.encode())
     lab.guest.shell.run("virsh create /root/other.xml")
     yield
     lab.guest.shell.run("virsh destroy other")

@@ -45,7 +45,9 @@ def test_it_is_locked_until_it_is_clean_and_all_through_its_scrub(host):
 def test_a_program_that_scrubs_gets_it_unlocked(host, tmp_path, monkeypatch):
     host.add()
     seen, real = [], command.programs.run
-    monkeypatch.setattr(command.programs, "run", lambda *words: seen.append(host.is_locked()) or real(*words))
+    monkeypatch.setattr(
+        command.programs, "run", lambda *words: seen.append(host.is_locked() or is_pinned(host)) or real(*words)
+    )
     host.ask("enrolled", owner="libvirt", steps=[step_that(tmp_path / "wipe", "true")])
     host.start_gate()
     Keeper(CARD, None).look()

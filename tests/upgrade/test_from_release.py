@@ -1,4 +1,4 @@
-"""An upgrade from the released main on the real guest, beside a running and a stopped tenant. It needs git's history."""
+"""An upgrade from the released main on the real guest, beside a running and a stopped tenant."""
 
 import json
 import subprocess

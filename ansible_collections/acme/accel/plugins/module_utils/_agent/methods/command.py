@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ..._host.pci import groups
 from ..._host.pci.sysfs import Function
 from ...errors import AccelError
 from ...values import absolute_path, text
@@ -41,6 +42,9 @@ class Command(Method):
     def run(self, job: Job, fixed: Mapping[str, Any]) -> Outcome:
         program, driver = self.settings["program"], self.settings.get("driver")
         job.unlock()
+        if not driver:
+            # The program may move it between drivers by itself.
+            groups.pin(job.function, False)
         with job.on_driver(driver) if driver else nullcontext():
             ended = programs.run(program, *self.settings.get("arguments", []), job.function.address)
         if ended.status:
