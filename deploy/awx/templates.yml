@@ -73,7 +73,12 @@ shared:
       <<: *question
       variable: accel_hold_reason
       question_name: Why are they held?
-      question_description: To end another's hold, give its reason.
+      question_description: For an unhold, this says which of your holds to end.
+    - &hold_by
+      <<: *question
+      variable: accel_hold_by
+      question_name: Whose hold is it?
+      question_description: Leave it empty for your own.
     - &firmware
       <<: *question
       variable: accel_firmware_version
@@ -132,7 +137,7 @@ job_templates:
       survey_spec:
         name: ""
         description: ""
-        spec: [*scrub_state, *scrub_devices, *hold_reason, *firmware]
+        spec: [*scrub_state, *scrub_devices, *hold_reason, *hold_by, *firmware]
 
   - <<: *template
     name: acme.accel ironic_hook

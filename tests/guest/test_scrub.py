@@ -152,7 +152,7 @@ def test_a_drive_that_was_attached_while_the_service_was_stopped_is_its_domains(
     sh("systemctl start accel-scrub")
     await_state(lab, DRIVE, "assigned")
     assert (on_drive(lab), device(lab, DRIVE)["tenant"]) == (SECRET, instance_uuid("b"))
-    sh("virsh undefine b")
+    sh(f"virsh undefine b && accel-scrub retry {DRIVE} --erase")
 
 
 def test_a_service_vm_scrubs_once_that_tenant_has_gone_and_reports_the_firmware(lab, sh):

@@ -279,8 +279,8 @@ class Host:
             fcntl.flock(descriptor, fcntl.LOCK_UN)
             os.close(descriptor)
 
-    def define(self, uuid, *addresses, running=False):
-        self.guests[uuid] = guests.Guest(uuid, running, frozenset(addresses))
+    def define(self, uuid, *addresses, running=False, paused=False):
+        self.guests[uuid] = guests.Guest(uuid, running, frozenset(addresses), paused)
         self._note_definitions()
 
     def undefine(self, uuid):

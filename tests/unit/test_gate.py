@@ -69,9 +69,30 @@ def test_a_suspended_tenant_gets_it_back_by_hot_plug_however_long_its_resume_tak
     assert host.is_locked()
     hook.handle("alice", "release", domain_xml(ALICE))
     hook.handle("alice", "prepare", domain_xml(ALICE))
+    host.define(ALICE, CARD, running=True, paused=True)
     rented.wait(3600)
+    host.define(ALICE, CARD, running=True)
+    rented.wait(200)
     host.hold(ALICE)
     assert rented.stands() == ("assigned", ALICE, True)
+
+
+def test_a_device_that_its_tenant_runs_on_without_is_locked_again(host, rented):
+    host.stop(ALICE)
+    hook.handle("alice", "prepare", domain_xml(ALICE))
+    host.define(ALICE, running=True)
+    rented.wait(300)
+    assert host.is_locked()
+
+
+def test_a_tenant_may_open_the_cards_other_function_first(host, monkeypatch):
+    host.add(AUDIO, group=77)
+    Rented(host, monkeypatch)
+    host.stop(ALICE)
+    assert host.refusal(ALICE, CARD, AUDIO) is None
+    host.hold(ALICE, AUDIO)
+    host.glance()
+    assert not host.is_locked()
 
 
 def test_an_operator_can_let_a_running_tenant_plug_its_device_in_again(host, rented):
@@ -233,5 +254,8 @@ class TestUnderSystemd:
         told[0]()
         assert host.entry().state == "clean"
         card.memory[:16] = SECRET
+        host.ask("held")
         told[0]()
-        assert (host.entry().state, host.entry().reason) == ("dirty", "the service was stopped")
+        assert host.entry().is_clean
+        host.ask("unheld")
+        assert [(each["state"], each["reason"]) for each in report(0)] == [("dirty", "the service was stopped")]

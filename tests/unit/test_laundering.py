@@ -89,6 +89,23 @@ class TestRebaseline:
             host.ask("rebaselined")
         assert host.entry().baseline == {"rom_sha256": GOOD}
 
+    def test_so_must_one_that_turns_the_check_on_again(self, host, flashed):
+        flashed.delete()
+        host.ask("rebaselined", check_firmware=False)
+        flashed.look()
+        with pytest.raises(AccelError, match="Name the version"):
+            host.ask("rebaselined", check_firmware=True)
+
+    def test_and_one_after_a_user_that_was_no_domain(self, host, rented):
+        rented.delete()
+        host.open_node("/dev/vfio/10", "qemu")
+        rented.look()
+        rented.card.rom, rented.card.stuck_at = option_rom(b"\7"), 5
+        host.let_go()
+        rented.wait(300)
+        with pytest.raises(AccelError, match="Name the version"):
+            host.ask("rebaselined")
+
     def test_its_certificate_has_the_quarantine_and_both_versions_and_the_next_does_not(self, host, flashed):
         flashed.delete()
         host.ask("rebaselined", versions=[IMPLANT])

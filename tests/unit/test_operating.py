@@ -120,16 +120,16 @@ class TestHolds:
     def test_ending_one_does_not_end_anothers(self, host, typed_by):
         for user in ("day", "night"):
             typed_by(user, f"hold {CARD}")
-        typed_by("day", f"unhold {CARD}")
-        assert "it is held for maintenance, by night" in typed_by("day", f"unhold {CARD}").partition("failed:")[2]
-        typed_by("day", f"unhold {CARD} --reason maintenance")
+        for line in (f"unhold {CARD}", f"unhold {CARD}", f"unhold {CARD} --reason maintenance"):
+            (advised,) = re.findall(r"Held for maintenance, by night .* `accel-scrub (.*)`", typed_by("day", line))
+        typed_by("day", advised)
         assert not host.entry().held
 
     def test_of_two_of_ones_own_it_must_be_said_which(self, host, typed_by):
         for reason in ("fan", "firmware"):
             typed_by("ops", f"hold {CARD} --reason {reason}")
-        for line in (f"unhold {CARD}", f"unhold {CARD} --reason fans"):
-            assert "Give the reason" in typed_by("ops", line)
+        assert "Give the reason" in typed_by("ops", f"unhold {CARD}")
+        assert typed_by("ops", f"unhold {CARD} --reason fans").count("Held for") == 2
         typed_by("ops", f"unhold {CARD} --reason fan")
         assert [hold["reason"] for hold in host.entry().holds] == ["firmware"]
 

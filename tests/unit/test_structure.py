@@ -98,6 +98,7 @@ def test_the_decision_can_neither_read_nor_write():
         "__future__",
         "abc",
         "actions",
+        "domains",
         "errors",
         "firmware",
         "owners",

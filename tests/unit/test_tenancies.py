@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.acme.accel.plugins.module_utils._agent import metrics
+from ansible_collections.acme.accel.plugins.module_utils._agent import metrics, scrubbing
 from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from ansible_collections.acme.accel.plugins.module_utils._agent.report import report
 from ansible_collections.acme.accel.plugins.module_utils.errors import AccelError
@@ -44,6 +44,31 @@ def test_a_return_within_the_grace_keeps_the_data_and_so_does_a_restart_of_the_h
     assert rented.stands() == KEPT
 
 
+@pytest.mark.parametrize("is_defined_first", [False, True])
+def test_a_tenant_that_returns_before_a_scrub_could_begin_keeps_its_data(host, rent, monkeypatch, is_defined_first):
+    def wait(*_):
+        raise AccelError("its program is missing", "Install it.")
+
+    rented = rent(is_drive=True, grace=0)
+    monkeypatch.setattr(scrubbing, "require_ready", wait)
+    rented.delete()
+    assert (host.entry().state, bool(host.refusal(BOB))) == ("dirty", True)
+    if is_defined_first:
+        host.define(ALICE, CARD)
+        assert rented.stands() == KEPT
+    host.start(ALICE)
+    assert rented.stands() == KEPT
+
+
+def test_a_build_that_has_claimed_a_clean_device_gets_it_after_a_restart(host, rent):
+    rented = rent()
+    rented.delete()
+    rented.provider.allocate(BOB)
+    host.reboot()
+    rented.look()
+    assert host.refusal(BOB) is None
+
+
 def test_without_nova_memory_can_have_a_grace_too(host, monkeypatch):
     card, clock = host.add(), Clock(monkeypatch)
     host.ask("enrolled", owner="libvirt", grace=60)
@@ -74,6 +99,18 @@ class TestWhenPlacementForgets:
             host.ask("scrubbed")
         host.ask("scrubbed", may_erase=True)
         assert rented.stands() == SCRUBBED
+
+    def test_so_does_a_stopped_tenants_and_anothers_allocation_does_not_end_that(self, host, rent):
+        rented = rent(is_drive=True)
+        host.stop(ALICE)
+        rented.provider.consumer = None
+        rented.look()
+        host.undefine(ALICE)
+        rented.provider.allocate(BOB)
+        rented.look()
+        rented.provider.consumer = None
+        rented.wait(86400)
+        assert rented.stands() == KEPT
 
     def test_memory_outlasts_a_hard_reboot(self, rent):
         rented = self.forgotten(rent())
@@ -119,6 +156,22 @@ class TestADefinedDomain:
         Keeper(CARD, None).look()
         assert (drive.media[500][:16], bool(host.refusal(BOB)), host.refusal(ALICE)) == (SECRET, True, None)
 
+    def test_it_is_the_tenant_of_a_clean_device_but_not_of_one_that_is_held(self, host, drive):
+        host.ask("held")
+        host.define(ALICE, CARD)
+        for _ in range(2):
+            Keeper(CARD, None).look()
+            assert host.refusal(ALICE)
+            host.reboot()
+        host.ask("unheld")
+        Keeper(CARD, None).look()
+        assert (bool(host.refusal(BOB)), host.refusal(ALICE)) == (True, None)
+
+    def test_it_need_not_have_started(self, host, drive):
+        host.define(ALICE, CARD)
+        Keeper(CARD, None).look()
+        assert (bool(host.refusal(BOB)), host.refusal(ALICE)) == (True, None)
+
     def test_of_two_neither_gets_it_and_nothing_is_erased(self, host, drive):
         host.define(ALICE, CARD)
         host.define(BOB, CARD)
@@ -156,6 +209,13 @@ class TestOneCard:
         assert (bool(host.refusal(BOB, AUDIO)), provider.is_schedulable, other.resets) == (True, False, 1)
         rented.delete()
         assert (rented.stands(), other.resets, provider.is_schedulable) == (SCRUBBED, 2, True)
+
+    def test_a_hold_on_one_keeps_the_other_from_being_reset(self, host, rent):
+        rented = rent(also=[AUDIO])
+        rented.delete()
+        host.ask("held")
+        rented.look()
+        assert (host.cards[AUDIO].resets, rented.placement.of[AUDIO].is_schedulable) == (2, False)
 
     def test_none_opens_while_another_is_quarantined(self, host, rent):
         rented = rent(also=[AUDIO])

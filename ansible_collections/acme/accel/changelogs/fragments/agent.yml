@@ -28,15 +28,16 @@ breaking_changes:
     so that its baselines are kept.
   - "A drive is scrubbed 300 s after its tenancy seems over. For a scrub at once, declare ``grace: 0``."
   - >-
-    A drive whose allocation vanished while its guest ran, as after a delete while nova-compute was down, is scrubbed only
+    A drive whose allocation vanished while its guest was still there, as after a delete while nova-compute was down, is scrubbed only
     after ``accel-scrub retry --erase``.
   - >-
-    An unhold ends only your own hold. To end another's, give its reason: ``maintenance`` by default, and ``decommission``
-    for a drain.
+    An unhold ends only your own hold. To end another's, give that name as ``accel_hold_by`` or ``--by``. To call off
+    a decommission, give the reason ``decommission``.
   - A device that is unplugged from its running tenant is locked. Run ``accel-scrub unlock`` before you plug it in again.
   - >-
     ``scrub`` and ``protect`` fail on a host that has no libvirt, or no compute node in Placement. Use ``site`` for hosts
     that are not deployed yet.
+  - A clean device that a domain is defined with is that domain's, except for memory with ``owner`` libvirt.
   - Clean devices are scrubbed again after the service has been stopped. Use ``systemctl restart`` where that will do.
 security_fixes:
   - A hot-plug, a libvirt without the hook and a bare QEMU can no longer open a dirty device or a stopped tenant's.

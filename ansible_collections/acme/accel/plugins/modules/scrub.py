@@ -39,7 +39,7 @@ options:
         - Take a device out of quarantine for another scrub. A clean one is left alone.
         - With O(erase), also end a drive's tenancy that waits for your word, if no domain has the drive.
       held: Keep it closed, for O(reason). Its present tenant is not affected.
-      unheld: End the hold that has O(reason) or, without one, that of O(operator).
+      unheld: End the hold of O(operator). If there are several, O(reason) says which.
       rebaselined:
         - Accept the card and the firmware that are there now, and scrub it.
         - Firmware that is in doubt is accepted only by its O(version).
@@ -57,7 +57,7 @@ options:
     type: str
     version_added: 0.8.0
   operator:
-    description: Who holds them. The default is the user who logged in to the host.
+    description: Whose hold it is. The default is the user who logged in to the host.
     type: str
     version_added: 0.8.0
   enrolled_before:
@@ -204,7 +204,7 @@ def _retire(options: Options, addresses: list[str], consent: Consent, check_mode
 def _about_holds(state: str, devices: list[Options]) -> list[str]:
     held = [device for device in devices if device["held"]]
     if state == "unheld":
-        return [f"{each['address']} is still held for {describe_hold(each['holds'][0])}" for each in held]
+        return [f"{each['address']} is still held for {describe_hold(hold)}" for each in held for hold in each["holds"]]
     unclosed = [each for each in held if each["open"] and each["waiting"]]
     return [
         f"{each['address']} is held, and the hook refuses it, but it is not closed yet: {each['waiting']}"

@@ -214,6 +214,7 @@ VARIABLES: dict[str, Callable[[Any], object]] = {
     "accel_scrub_state": lambda value: one_of(value, "it", [state for state in STATES if state != "enrolled"]),
     "accel_scrub_devices": lambda value: words(value, "it"),
     "accel_hold_reason": lambda value: hold_reason(value, "it"),
+    "accel_hold_by": lambda value: hold_reason(value, "it"),
     "accel_scrub_timeout": lambda value: whole_number(value, "it"),
     "accel_firmware_version": lambda value: words(value, "it"),
     "accel_boot_timeout": lambda value: whole_number(value, "it"),

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import shlex
+
 from .decision.operators import describe_hold
 from .owners import owner_of
 from .seen import Seen
-from .states import ASSIGNED, DIRTY, QUARANTINED, SCRUBBING, Entry
+from .states import ASSIGNED, DIRTY, QUARANTINED, SCRUBBING, Entry, Hold
 
 _BY_ITSELF = "If this lasts, see `journalctl -u accel-scrub`."
 
@@ -43,13 +45,15 @@ def _state(entry: Entry, seen: Seen) -> str | None:
     return None if entry.held or entry.offered else f"The service is due to open it. {_BY_ITSELF}"
 
 
+def _unhold(entry: Entry, hold: Hold) -> str:
+    named = [word for option in ("reason", "by") if hold[option] for word in (f"--{option}", str(hold[option]))]
+    return shlex.join(["accel-scrub", "unhold", entry.address, *named])
+
+
 def advice(entry: Entry, seen: Seen) -> list[str]:
     lines = [
         entry.incident and f"Incident: {entry.incident}. Look into it, then run `accel-scrub clear {entry.address}`.",
         _state(entry, seen),
-        *(
-            f"Held for {describe_hold(hold)}. End that with `accel-scrub unhold` and its --reason."
-            for hold in entry.holds
-        ),
+        *(f"Held for {describe_hold(hold)}. To end that, run `{_unhold(entry, hold)}`." for hold in entry.holds),
     ]
     return [line for line in lines if line]

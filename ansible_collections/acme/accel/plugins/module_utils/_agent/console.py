@@ -21,7 +21,7 @@ from .settings import hold_reason
 _CHANGES = {
     "retry": ("scrubbed", "scrub a quarantined device again; with --erase, a drive that waits for your word"),
     "hold": ("held", "keep a device from new tenants"),
-    "unhold": ("unheld", "end your hold or, with --reason, the one that has that reason"),
+    "unhold": ("unheld", "end a hold of yours or, with --by, of someone else's"),
     "clear": ("cleared", "clear an incident, or the record of a card that left unscrubbed"),
     "unlock": ("unlocked", "let a running tenant plug its own device in again"),
     "rebaseline": ("rebaselined", "accept the card and the firmware that are there now, and scrub it"),
@@ -47,11 +47,12 @@ def _parser() -> argparse.ArgumentParser:
     for name, (_, summary) in _CHANGES.items():
         command = add(name, summary, "+")
         command.add_argument("--wait", action="store_true", help="wait until the service has done it")
-        command.set_defaults(erase=False, version=[], reason=None)
+        command.set_defaults(erase=False, version=[], reason=None, by=None)
         if name in ("retry", "rebaseline"):
             command.add_argument("--erase", action="store_true", help="allow what is on these drives to be erased")
         if name in ("hold", "unhold"):
             command.add_argument("--reason", help="why it is held (default: maintenance)")
+            command.add_argument("--by", metavar="NAME", help="whose hold it is (default: yours)")
         if name == "rebaseline":
             command.add_argument("--version", action="append", help="change nothing unless it has this firmware")
     commands.add_parser("serve").add_argument("--metrics", type=Path)
@@ -106,8 +107,9 @@ def _change(options: argparse.Namespace, addresses: list[str]) -> None:
                 "Run acme.accel.scrub with -e accel_scrub_state=rebaselined.",
             )
     reason = None if options.reason is None else hold_reason(options.reason, "--reason")
+    by = hold_reason(options.by or host.operator(), "--by")
     asked = {"versions": words(options.version, "--version"), "may_erase": options.erase, "reason": reason}
-    requests = [Request(address, by=host.operator(), **asked) for address in addresses]
+    requests = [Request(address, by=by, **asked) for address in addresses]
     try:
         operations.apply(_CHANGES[options.command][0], requests, check_mode=False)
     except ConsentError as error:

@@ -13,7 +13,7 @@ from .._host.pci.sysfs import Function
 from ..cloud.api import ConflictError
 from ..cloud.placement import Placement
 from ..errors import AccelError
-from . import hook_probe, host, ledger, scrub_run
+from . import domain_view, hook_probe, host, ledger, scrub_run
 from .decision import decide
 from .decision.actions import ASK_HOOK, ASK_LIBVIRT, ASK_PLACEMENT, CLOSE, OPEN, SCRUB, Decision
 from .decision.tending import tend
@@ -21,9 +21,12 @@ from .ledger import LedgerError, StaleError
 from .observation import holders_of, observe
 from .owners import owner_with
 from .provider_view import ProviderView
-from .schedule import Schedule
+from .schedule import GUESTS_LAST, GUESTS_LAST_IN_A_START, Schedule
 from .seen import Seen
 from .states import ASSIGNED, CLEAN, QUARANTINED, Entry
+
+# Close, scrub, open and rest, with room for a quarantine's mark.
+_MOST_ACTS = 6
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +37,6 @@ class Keeper:
         self._function = Function(address)
         self._may_scrub = may_scrub
         self._view = ProviderView(placement)
-        self._guests: list[guests.Guest] | None = None
         self._entries: dict[str, Entry] = {}
         self._obstacle: str | None = None
         self.schedule = Schedule(address)
@@ -97,10 +99,8 @@ class Keeper:
 
     def _ask(self, question: str, entry: Entry, seen: Seen, routine: bool) -> Seen:
         if question == ASK_LIBVIRT:
-            if self._guests is None or not routine or self.schedule.is_time_for_libvirt():
-                self._guests = None
-                self._guests = guests.list_guests()
-            return seen._replace(guests=self._guests)
+            lasts = GUESTS_LAST_IN_A_START if entry.expected else GUESTS_LAST
+            return seen._replace(guests=domain_view.recall(lasts) if routine else guests.list_guests())
         if question == ASK_HOOK:
             provider = seen.cloud and seen.cloud.provider
             try:
@@ -137,7 +137,7 @@ class Keeper:
             return self._act(entry, seen._replace(cloud=None, guests=None))
 
     def _act(self, entry: Entry, seen: Seen) -> Decision:
-        while True:
+        for _ in range(_MOST_ACTS):
             decision, seen = self._decide(entry, seen, routine=False)
             # In one write, so that whoever sees the state also sees the reason.
             entry = ledger.record(entry, decision.entry._replace(waiting=decision.why), seen)
@@ -160,3 +160,4 @@ class Keeper:
                     raise StaleError("it has changed since its scrub", "Wait for the next look.")
             else:
                 return decision._replace(entry=entry)
+        raise AccelError("it does not come to rest", "See `accel-scrub history`.")

@@ -28,9 +28,7 @@ def holders_of(address: str, enrolled: Container[str]) -> list[Holder]:
     from .._host.pci.holders import OpenNodes
 
     nodes = OpenNodes()
-    return list(
-        dict.fromkeys(each for function in functions_of(address, enrolled) for each in nodes.vfio_holders(function))
-    )
+    return [each for function in functions_of(address, enrolled) for each in nodes.vfio_holders(function)]
 
 
 def observe(address: str, entries: Mapping[str, Entry], at_work: bool, with_holders: bool = False) -> Seen:

@@ -15,7 +15,7 @@ IDLE_INTERVAL = 10
 EAGER_SPELL, EAGER_INTERVAL, SLOW_INTERVAL = 60, 2, 20
 # In each turn, one rented device of the host has its allocation read, in case Placement has forgotten it.
 TURN = 75
-GUESTS_LAST = 300
+GUESTS_LAST, GUESTS_LAST_IN_A_START = 300, 30
 LONGEST_PAUSE = 60
 
 
@@ -23,13 +23,13 @@ class Schedule:
     def __init__(self, address: str) -> None:
         self._address = address
         self.next_look = 0.0
-        self._eager_until = self._next_poll = self._guests_until = self._retry_at = self._pause = 0.0
+        self._eager_until = self._next_poll = self._retry_at = self._pause = 0.0
         self._is_polling = False
         self._turn = -1
 
     def wake(self) -> None:
         """A domain has stopped, or has been defined or undefined, or an operator has asked for something."""
-        self.next_look = self._next_poll = self._guests_until = self._retry_at = 0
+        self.next_look = self._next_poll = self._retry_at = 0
         self._eager_until = time.monotonic() + EAGER_SPELL
 
     def after(self, decision: Decision, entries: Mapping[str, Entry]) -> None:
@@ -61,12 +61,6 @@ class Schedule:
 
     def may_try_again(self) -> bool:
         return time.monotonic() >= self._retry_at
-
-    def is_time_for_libvirt(self) -> bool:
-        is_time = time.monotonic() >= self._guests_until
-        if is_time:
-            self._guests_until = time.monotonic() + GUESTS_LAST
-        return is_time
 
     def is_time_for_allocation(self, entries: Mapping[str, Entry]) -> bool:
         now = time.monotonic()

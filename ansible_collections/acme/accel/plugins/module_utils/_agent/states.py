@@ -55,7 +55,9 @@ class Entry(NamedTuple):
     exposed: bool = False
     """Something that its state does not account for has had it open."""
     untouched: bool = False
-    """It is dirty only because nothing watched it for a while."""
+    """Nothing has watched it for a while, and that is all that is against it."""
+    used: bool = False
+    """Someone has had it since its last scrub, even if no domain can be named."""
     needs_consent: bool = False
     """Nobody has said yet that what was on this drive may be erased."""
     attempts: int = 0
@@ -63,6 +65,7 @@ class Entry(NamedTuple):
     tenant: str | None = None
     expected: bool = False
     """Its tenant is starting, and has yet to open it."""
+    expected_until: float | None = None
     was_allocated: bool = False
     forgotten: bool = False
     """Its tenant ran on without its allocation."""
@@ -92,7 +95,7 @@ class Entry(NamedTuple):
     @property
     def is_unscrubbed(self) -> bool:
         """Whether a tenant may have left data or firmware on it."""
-        return self.state == ASSIGNED or bool(self.tenant or self.suspicion or self.exposed)
+        return self.state == ASSIGNED or bool(self.used or self.tenant or self.suspicion or self.exposed)
 
     @property
     def must_be_locked(self) -> bool:
@@ -107,9 +110,14 @@ class Entry(NamedTuple):
         return self.vacated_at + max(grace, DRIVES_GRACE * self.forgotten)
 
     def becomes(self, state: str, reason: str, **changes: Any) -> Entry:
-        passing = ("offered", "untouched", "expected", "was_allocated", "forgotten")
-        afresh: dict[str, Any] = {**dict.fromkeys(passing, False), "waiting": None, "vacated_at": None}
+        afresh: dict[str, Any] = dict.fromkeys(
+            ("offered", "untouched", "expected", "was_allocated", "forgotten"), False
+        )
+        afresh |= dict.fromkeys(("waiting", "vacated_at", "expected_until"))
         return self._replace(state=state, reason=reason, **{**afresh, **changes})
 
+    def expecting(self, expected: bool) -> Entry:
+        return self._replace(expected=expected, expected_until=None, vacated_at=None)
+
     def given_to(self, tenant: str | None, reason: str, boot_id: str, **changes: Any) -> Entry:
-        return self.becomes(ASSIGNED, reason, tenant=tenant, boot_id=boot_id, **changes)
+        return self.becomes(ASSIGNED, reason, tenant=tenant, boot_id=boot_id, used=True, **changes)

@@ -16,8 +16,6 @@ NOVA_MANAGED = "COMPUTE_MANAGED_PCI_DEVICE"
 COMPUTE_NODE = "COMPUTE_NODE"
 # With an entry's name after them. They differ, so that no alias finds Cyborg's devices, and no profile Nova's.
 ALIAS_TRAIT, PROFILE_TRAIT = "CUSTOM_ACCEL_ALIAS_", "CUSTOM_ACCEL_PROFILE_"
-# No unit can be allocated in steps of two. Nova keeps this field, and the host's credential may write it.
-_QUARANTINE_STEP = 2
 # In a device_spec, in place of the alias's trait, which the provider then gets by its UUID.
 BY_UUID = "CUSTOM_ACCEL_BY_UUID"
 
@@ -63,16 +61,18 @@ class Provider:
 
     @property
     def quarantined(self) -> bool:
-        """Its host's mark, which outlasts that host's ledger."""
-        return any(each.get("step_size") == _QUARANTINE_STEP > each["total"] for each in self.inventories.values())
+        """Its host's mark, which outlasts the ledger. Nova keeps the field, and no such step can be allocated."""
+        return any(each.get("step_size", 1) > each["total"] for each in self.inventories.values())
 
     def inventories_if(self, closed: bool, quarantined: bool | None = None) -> dict[str, dict[str, Any]]:
         """Every other field is copied: if one differs from Nova's, Nova rewrites them all, and that opens it."""
-        mark = {} if quarantined is None else {"step_size": _QUARANTINE_STEP if quarantined else 1}
-        return {
-            name: {**inventory, **mark, "reserved": inventory["total"] if closed else 0}
+        inventories = {
+            name: {**inventory, "reserved": inventory["total"] if closed else 0}
             for name, inventory in self.inventories.items()
         }
+        for inventory in [] if quarantined is None else inventories.values():
+            inventory["step_size"] = inventory["total"] + 1 if quarantined else 1
+        return inventories
 
     @property
     def version(self) -> str:

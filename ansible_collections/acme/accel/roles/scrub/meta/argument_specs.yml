@@ -15,6 +15,9 @@ argument_specs:
       accel_hold_reason:
         description: Why the devices are held, or which hold to end.
         type: raw
+      accel_hold_by:
+        description: Whose hold it is. The default is whoever runs the playbook.
+        type: raw
       accel_firmware_version:
         description: The firmware that a rebaseline expects, or several for a mixed fleet.
         type: raw

@@ -32,7 +32,7 @@
         state: "{{ __scrub_state }}"
         version: "{{ accel_firmware_version | default(omit, true) }}"
         reason: "{{ accel_hold_reason | default(omit, true) }}"
-        operator: "{{ compute_node_operator or omit }}"
+        operator: "{{ accel_hold_by | default(compute_node_operator, true) or omit }}"
         skip_tenants: "{{ not __scrub_targets.by_address }}"
         hypervisor: "{{ compute_node_tree.hypervisor | default(omit, true) }}"
         server: "{{ inventory_hostname }}"

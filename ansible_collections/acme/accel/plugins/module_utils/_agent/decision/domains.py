@@ -5,11 +5,18 @@ from __future__ import annotations
 from ..owners import owner_of
 from ..seen import Seen
 from ..states import ASSIGNED, CLEAN, DIRTY, SCRUBBING, UNPROVEN, Entry
-from .actions import NOTHING, REFUSE, WAIT, Decision
+from .actions import REFUSE, WAIT, Decision
 
 
 def _is_with(entry: Entry, domain: str) -> bool:
     return entry.state == ASSIGNED and entry.tenant == domain
+
+
+def may_return(entry: Entry, seen: Seen, domain: str) -> bool:
+    """Its tenancy seemed over, but no scrub has begun."""
+    owner = owner_of(entry)
+    has_left = (entry.state, entry.reason, entry.tenant) == (DIRTY, owner.END_OF_TENANCY, domain)
+    return has_left and owner.in_placement and not (entry.attempts or entry.exposed or seen.at_work)
 
 
 def _refusal(entry: Entry, seen: Seen, domain: str) -> str | None:
@@ -35,6 +42,8 @@ def _will_be_ready(entry: Entry, domain: str) -> bool:
 
 
 def start(entry: Entry, seen: Seen, *, domain: str, names_it: bool, names_its_card: bool) -> Decision:
+    if names_it and may_return(entry, seen, domain):
+        entry = entry.given_to(domain, "its tenant has returned", seen.boot_id)
     refusal = _refusal(entry, seen, domain)
     # A domain gets a whole card or none of it, unless it has a part already.
     needs_it = names_it or (names_its_card and not any(_is_with(each, domain) for each in seen.siblings))
@@ -46,7 +55,7 @@ def start(entry: Entry, seen: Seen, *, domain: str, names_it: bool, names_its_ca
         return Decision(entry, WAIT, "is being rebaselined")
     # Even if its XML lacks the device: Nova resumes a guest without it, and then plugs it in.
     if _is_with(entry, domain):
-        return Decision(entry._replace(expected=True, vacated_at=None), NOTHING)
+        return Decision(entry.expecting(True))
     return Decision(entry.given_to(domain, "its domain started", seen.boot_id, expected=True))
 
 
@@ -54,7 +63,7 @@ def stop(entry: Entry, seen: Seen, *, domain: str) -> Decision:
     """This also comes with a reboot, and for a domain that was refused."""
     if not _is_with(entry, domain):
         return Decision(entry)
-    entry = entry._replace(expected=False)
+    entry = entry.expecting(False)
     if not owner_of(entry).ends_with_its_domain(entry):
         return Decision(entry)
     return Decision(entry._replace(vacated_at=seen.now) if entry.grace else entry.becomes(DIRTY, "its domain stopped"))

@@ -32,13 +32,16 @@ def hold(entry: Entry, seen: Seen, *, reason: str, by: str, time: str) -> Decisi
 
 
 def unhold(entry: Entry, seen: Seen, *, reason: str | None, by: str) -> Decision:
-    """Another's hold, and a decommission's, end only by name."""
-    named = [each for each in entry.holds if each["reason"] == reason]
-    unnamed = [each for each in entry.holds if each["reason"] != DECOMMISSION]
-    ending = [each for each in (named if reason else unnamed) if each["by"] in (by, None)] or named
-    if entry.holds and (not ending or len({each["reason"] for each in ending}) > 1):
+    """Only a hold of `by`'s. A decommission's drain is nobody's own, and ends only by its reason."""
+    ending = [
+        each
+        for each in entry.holds
+        if (each["reason"] == reason if reason else each["reason"] != DECOMMISSION)
+        and (each["by"] in (by, None) or reason == DECOMMISSION)
+    ]
+    if len({each["reason"] for each in ending}) > 1:
         raise AccelError(
-            f"it is held for {'; and for '.join(map(describe_hold, entry.holds))}",
+            f"it is held for {'; and for '.join(map(describe_hold, ending))}",
             "Give the reason of the hold to end, as accel_hold_reason or --reason.",
         )
     return Decision(entry._replace(holds=[each for each in entry.holds if each not in ending]))
@@ -53,7 +56,7 @@ def unlock(entry: Entry, seen: Seen) -> Decision:
     is_running = any(each.running and each.uuid == entry.tenant for each in seen.guests or ())
     if entry.state != ASSIGNED or entry.exposed or not is_running:
         raise AccelError("it is unlocked only for its own tenant, while that runs", "See `accel-scrub status`.")
-    return Decision(entry._replace(expected=not seen.holders, vacated_at=None))
+    return Decision(entry.expecting(not seen.holders))
 
 
 def _end_tenancy(entry: Entry, seen: Seen, may_erase: bool) -> Entry:
@@ -80,7 +83,7 @@ def withdraw(entry: Entry, seen: Seen, *, may_erase: bool) -> Decision:
     needs_word = entry.state == ASSIGNED and owner_of(entry).needs_operators_word(entry)
     if (entry.needs_consent or needs_word) and not may_erase:
         raise ConsentError("its last scrub erases whatever is on it", "Allow its erasure.")
-    if needs_word or (entry.state == CLEAN and entry.exposed):
+    if needs_word or (entry.state == CLEAN and (entry.exposed or entry.untouched)):
         entry = entry.becomes(DIRTY, "it is being decommissioned")
     return Decision(entry._replace(needs_consent=False))
 
@@ -90,8 +93,11 @@ def rebaseline(entry: Entry, seen: Seen, *, surveyed: Entry, versions: Sequence[
     if entry.state == ASSIGNED:
         raise TenantError("a tenant has it, and may have changed its firmware", "Wait until the tenant has gone.")
     has_changed = surveyed.baseline != entry.baseline
-    if surveyed.check_firmware and not versions and (entry.suspicion or (has_changed and entry.is_unscrubbed)):
-        cause = entry.suspicion or f"since a tenant had it, {firmware.changes(entry.baseline, surveyed.baseline)}"
+    may_be_a_tenants = entry.is_unscrubbed or not entry.check_firmware
+    if surveyed.check_firmware and not versions and (entry.suspicion or (has_changed and may_be_a_tenants)):
+        cause = (
+            entry.suspicion or f"since a tenant could change it, {firmware.changes(entry.baseline, surveyed.baseline)}"
+        )
         raise AccelError(
             f"a rebaseline would accept firmware that is in doubt: {cause.partition('. ')[0]}",
             "Name the version that you accept, as accel_firmware_version or --version.",

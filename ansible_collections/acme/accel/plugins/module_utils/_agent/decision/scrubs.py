@@ -12,13 +12,14 @@ from .signs import cut_short
 def begin(entry: Entry, seen: Seen) -> Decision:
     if entry.state != DIRTY:
         raise AccelError(f"it has become {entry.state}", "Wait for the service's next look.")
-    return Decision(entry.becomes(SCRUBBING, entry.reason, attempts=entry.attempts + 1, exposed=False))
+    used = entry.used or entry.exposed
+    return Decision(entry.becomes(SCRUBBING, entry.reason, attempts=entry.attempts + 1, exposed=False, used=used))
 
 
 def succeed(entry: Entry, seen: Seen, *, provider_version: str | None) -> Decision:
     if entry.exposed:
         return interrupt(entry, seen)
-    ended = dict.fromkeys(("tenant", "suspicion", "accepted"))
+    ended = {"tenant": None, "suspicion": None, "accepted": None, "used": False}
     return Decision(
         entry.becomes(CLEAN, "scrubbed", attempts=0, boot_id=seen.boot_id, provider_version=provider_version, **ended)
     )

@@ -21,16 +21,18 @@ def _after_restart(entry: Entry, seen: Seen) -> Entry:
         return entry.becomes(DIRTY, "the host has restarted", untouched=True)
     if entry.state == CLEAN or (entry.state == ASSIGNED and owner_of(entry).ends_with_its_domain(entry)):
         return entry.becomes(DIRTY, "the host has restarted")
-    return entry._replace(boot_id=seen.boot_id, expected=False, vacated_at=None) if entry.state == ASSIGNED else entry
+    return entry.expecting(False)._replace(boot_id=seen.boot_id) if entry.state == ASSIGNED else entry
 
 
 def _while_open(entry: Entry, seen: Seen) -> Entry:
     """Hot-plug fires no hook."""
     holder = max(seen.holders, key=lambda each: (each.domain is not None, each.domain != entry.tenant))
+    # A guest may open the card's other functions first.
+    is_taken = any(each.address == entry.address for each in seen.holders)
     if entry.state == CLEAN:
-        return entry.given_to(holder.domain, f"found in {holder}", seen.boot_id)
+        return entry.given_to(holder.domain, f"found in {holder}", seen.boot_id, expected=not is_taken)
     if entry.state == ASSIGNED and holder.domain == entry.tenant:
-        return entry._replace(expected=False, vacated_at=None)
+        return entry.expecting(False) if is_taken else entry
     # libvirt itself may open it for the tenant, and a process that is ending no longer says whose it is.
     if holder.domain is None and (entry.expected or holder.is_ending):
         return entry
@@ -46,12 +48,13 @@ def _while_open(entry: Entry, seen: Seen) -> Entry:
 def _while_clean(entry: Entry, seen: Seen) -> Entry:
     if not seen.at_work and (seen.identity != entry.identity or not seen.on_vfio):
         return entry.becomes(DIRTY, "it has left its slot, or VFIO")
-    if seen.mark == UNWATCHED and not (entry.held or entry.exposed):
-        return entry.becomes(DIRTY, "the service was stopped", untouched=True)
-    entry = entry._replace(exposed=entry.exposed or seen.mark is not None)
-    # A hold puts this off, because a reset in the middle of a firmware update could ruin the card.
+    if seen.mark is not None:
+        entry = entry._replace(untouched=True) if seen.mark == UNWATCHED else entry._replace(exposed=True)
+    # A hold puts these off, because a reset in the middle of a firmware update could ruin the card.
     if entry.exposed and not entry.held:
         return entry.given_to(None, "something had it open for a moment", seen.boot_id, exposed=False)
+    if entry.untouched and not entry.held:
+        return entry.becomes(DIRTY, "the service was stopped", untouched=True)
     for sibling in seen.siblings:
         if sibling.state == ASSIGNED:
             return entry.given_to(sibling.tenant, f"it goes with {sibling.address}", seen.boot_id, expected=True)

@@ -7,7 +7,9 @@ from ..owners import owner_of
 from ..seen import Cloud, Seen
 from ..states import ASSIGNED, CLEAN, DIRTY, QUARANTINED, UNPROVEN, USED, VOUCHED, Entry
 from .actions import ASK_HOOK, ASK_LIBVIRT, ASK_PLACEMENT, CLOSE, NOTHING, OPEN, POLL, SCRUB, Decision
+from .domains import may_return
 
+TIME_TO_PLUG_IN = 300
 _CHECK_IT = "Check its firmware, then rebaseline it with the version that you accept."
 _REMADE = "Nova has made its provider anew, so no alias finds it. Run acme.accel.site."
 _VOUCH = "Declare its `firmware_version`, or check it and run acme.accel.scrub with -e accel_scrub_state=rebaselined."
@@ -40,13 +42,14 @@ def _after_placement(entry: Entry, seen: Seen, cloud: Cloud) -> Entry:
     if provider is None:
         return entry
     if entry.state == ASSIGNED and provider.consumers:
-        return entry._replace(was_allocated=True, forgotten=False, vacated_at=None)
+        is_lost = entry.forgotten and entry.tenant not in provider.consumers
+        return entry._replace(was_allocated=True, forgotten=is_lost, vacated_at=None)
     # Nova stops a guest before it frees its allocation, and the holders were read after the provider.
     if entry.state == ASSIGNED and entry.tenant and any(each.domain == entry.tenant for each in seen.holders):
         return entry._replace(forgotten=entry.forgotten or entry.was_allocated or entry.is_drive)
     # Closed, free and changed since the scrub: it was claimed, and the build may have failed before any hook.
     claimed = provider.closed and not provider.consumers and provider.version != entry.provider_version
-    if entry.state == CLEAN and claimed and not entry.held and provider.adopted:
+    if entry.state == CLEAN and claimed and not any(each.held for each in (entry, *seen.siblings)) and provider.adopted:
         return entry.becomes(DIRTY, "its provider was reserved after the scrub")
     return entry
 
@@ -58,15 +61,31 @@ def _is_over(entry: Entry, seen: Seen) -> bool:
     return has_waited and not owner_of(entry).needs_operators_word(entry)
 
 
+def _after_libvirt(entry: Entry, seen: Seen) -> Entry:
+    tenant = next((each for each in seen.guests or () if each.uuid == entry.tenant), None)
+    # Nova undefines a domain before it frees its allocation, and the domains were read after the provider.
+    is_free = seen.cloud and seen.cloud.provider and not seen.cloud.provider.consumers
+    if entry.is_drive and is_free and tenant and entry.address in tenant.addresses:
+        entry = entry._replace(forgotten=True)
+    if not entry.expected or (tenant and tenant.paused):
+        return entry
+    # The hook records a stop, unless the disk is full just then.
+    if not (tenant and tenant.running) or seen.now >= (entry.expected_until or seen.now + 1):
+        return entry.expecting(False)
+    return entry._replace(expected_until=entry.expected_until or seen.now + TIME_TO_PLUG_IN)
+
+
+def _defined_with(entry: Entry, seen: Seen) -> list[str]:
+    return [each.uuid for each in seen.guests or () if each.has_card_of(entry.address)]
+
+
 def _tend_tenancy(entry: Entry, seen: Seen) -> Decision:
     if seen.holders:
         return Decision(entry)
     owner = owner_of(entry)
     if seen.guests is None and owner.needs_guests(entry):
         return Decision(entry, ASK_LIBVIRT)
-    # The hook records a stop, unless the disk is full just then.
-    if entry.expected and not any(each.running and each.uuid == entry.tenant for each in seen.guests or ()):
-        entry = entry._replace(expected=False)
+    entry = _after_libvirt(entry, seen)
     claim = owner.claim(entry, seen)
     if claim:
         return Decision(entry._replace(vacated_at=None), POLL if claim.ends_in_placement else NOTHING, claim.obstacle)
@@ -82,13 +101,14 @@ def _tend_dirty(entry: Entry, seen: Seen) -> Decision:
     if not owner.ends_with_its_domain(entry):
         if seen.guests is None:
             return Decision(entry, ASK_LIBVIRT)
-        defined = [each.uuid for each in seen.guests if each.has_card_of(entry.address)]
+        defined = _defined_with(entry, seen)
+        is_unused = entry.untouched and not entry.held and seen.identity == entry.identity
         # It may have written to the device while nothing watched. What another has touched never goes to it.
-        if len(defined) == 1 and entry.untouched and seen.identity == entry.identity:
+        if len(defined) == 1 and (is_unused or may_return(entry, seen, defined[0])):
             return Decision(entry.given_to(defined[0], "its domain is defined with it", seen.boot_id))
         if defined:
             return Decision(entry, why=f"domain {defined[0]} is defined with it. Undefine that, or take it from it.")
-    if seen.cloud and seen.cloud.provider and seen.cloud.provider.consumers:
+    if seen.cloud and seen.cloud.provider and seen.cloud.provider.consumers and not entry.untouched:
         return Decision(entry, POLL, "it is allocated, although it is dirty. Delete or move that guest.")
     obstacle = _obstacle_to_scrub(entry, seen)
     return Decision(entry, NOTHING if obstacle else SCRUB, obstacle)
@@ -108,7 +128,13 @@ def _obstacle_to_scrub(entry: Entry, seen: Seen) -> str | None:
     return None
 
 
-def _offer(entry: Entry, cloud: Cloud) -> Decision:
+def _offer(entry: Entry, seen: Seen, cloud: Cloud) -> Decision:
+    if not owner_of(entry).ends_with_its_domain(entry):
+        if seen.guests is None:
+            return Decision(entry, ASK_LIBVIRT)
+        defined = _defined_with(entry, seen)
+        if len(defined) == 1:
+            return tend(entry.given_to(defined[0], "its domain is defined with it", seen.boot_id), seen)
     provider = cloud.provider
     if provider and provider.consumers:
         return Decision(entry._replace(offered=True), POLL)
@@ -139,7 +165,7 @@ def tend(entry: Entry, seen: Seen) -> Decision:
         if seen.hook_fault is None:
             return Decision(entry, ASK_HOOK)
         if not seen.hook_fault:
-            return _offer(entry, cloud)
+            return _offer(entry, seen, cloud)
     is_unmarked = entry.state == QUARANTINED and provider and provider.inventories and not provider.quarantined
     if provider and (is_unmarked or not provider.closed) and not cloud.refusal:
         return Decision(entry, CLOSE)

@@ -19,6 +19,8 @@ class Guest:
     running: bool
     addresses: frozenset[str]
     """What it has now, and what it would get at its next start."""
+    paused: bool = False
+    """It counts as running, but may still be loading its memory."""
 
     def has_card_of(self, address: str) -> bool:
         return card_of(address) in map(card_of, self.addresses)
@@ -38,9 +40,13 @@ def _list_guests() -> list[Guest]:
         return []
     # A domain counts from before its `prepare` hook.
     running = commands.output(*virsh, "list", "--uuid").split()
-    guests = []
-    for uuid in uuids:
-        both = commands.output(*virsh, f"dumpxml {uuid}; dumpxml --inactive {uuid}")
-        definitions = [parse_domain(xml) for xml in re.split(r"(?m)^(?=<domain )", both) if xml.strip()]
-        guests.append(Guest(uuid, uuid in running, frozenset().union(*(each.addresses for each in definitions))))
-    return guests
+    paused = commands.output(*virsh, "list", "--uuid", "--state-paused").split() if running else []
+    # In one process, however many domains there are.
+    dump = commands.output(*virsh, "; ".join(f"dumpxml {uuid}; dumpxml --inactive {uuid}" for uuid in uuids))
+    definitions = [parse_domain(xml) for xml in re.split(r"(?m)^(?=<domain )", dump) if xml.strip()]
+    if [each.uuid for each in definitions] != [uuid for uuid in uuids for _ in range(2)]:
+        raise AccelError("libvirt's domains changed while they were read", "Try again.")
+    return [
+        Guest(now.uuid, now.uuid in running, now.addresses | later.addresses, now.uuid in paused)
+        for now, later in zip(definitions[::2], definitions[1::2])
+    ]

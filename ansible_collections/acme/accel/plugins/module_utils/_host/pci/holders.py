@@ -20,15 +20,17 @@ class Holder:
     domain: str | None
     """The UUID of the guest, if the process is a QEMU."""
     is_ending: bool = False
+    address: str | None = None
+    """Of the function that it has."""
 
     def __str__(self) -> str:
         return f"guest {self.domain}" if self.domain else f"process {self.pid} ({self.command})"
 
 
-def _holder(pid: int) -> Holder:
+def _holder(pid: int, address: str | None = None) -> Holder:
     arguments = (read_text(PROC / str(pid) / "cmdline") or "").split("\0")
     domain = arguments[arguments.index("-uuid") + 1].lower() if "-uuid" in arguments[:-1] else None
-    return Holder(pid, read_text(PROC / str(pid) / "comm") or "unknown", domain, is_ending=arguments == [""])
+    return Holder(pid, read_text(PROC / str(pid) / "comm") or "unknown", domain, arguments == [""], address)
 
 
 class OpenNodes:
@@ -54,4 +56,7 @@ class OpenNodes:
         # A group that is merely open, as the gate has it, reaches no device. That takes a container.
         with_container = self._pids.get("/dev/vfio/vfio", set()) | self._pids.get("/dev/iommu", set())
         pids = self._pids.get(f"/dev/vfio/{function.iommu_group}", set()) & with_container
-        return [_holder(pid) for pid in sorted(pids.union(*(self._pids.get(node, ()) for node in own_nodes)))]
+        return [
+            _holder(pid, function.address)
+            for pid in sorted(pids.union(*(self._pids.get(node, ()) for node in own_nodes)))
+        ]
