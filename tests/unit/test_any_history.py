@@ -195,6 +195,36 @@ class Host(RuleBasedStateMachine):
             self.hand_over(self.plugged_into)
         assert self.host.is_locked() or self.world.data_of is None, "promise 3: anything can open it"
 
+    @precondition(lambda self: self.state is None and not self.plugged_into and self.host.entry().offered)
+    @rule()
+    def a_host_driver_has_it_for_a_while(self):
+        self.host.set_driver(CARD, "other")
+        assert self.host.refusal(self.new_tenant()), "promise 3: the host has had it"
+        self.host.glance()
+        self.host.set_driver(CARD, "vfio-pci")
+
+    @precondition(lambda self: self.state is None and not self.plugged_into and self.outlasts_stop)
+    @rule()
+    def a_domain_uses_it_unseen_and_the_host_restarts(self):
+        self.look()
+        if self.host.entry().is_clean:
+            self.tenant = self.keeps = self.new_tenant()
+            self.host.define(self.tenant, CARD)
+            self.world.write(self.tenant)
+            self.state, self.placement.is_up = STOPPED, True
+            if self.under_nova:
+                self.provider.allocate(self.tenant)
+            self.world.reboot()
+            self.look()
+
+    @precondition(lambda self: self.world.data_of and self.state)
+    @rule()
+    def another_domain_asks_for_it_as_a_backing_store(self):
+        source = "<backingStore type='nvme'><source><address bus='1' slot='0'/></source></backingStore>"
+        xml = f"<domain><uuid>{self.new_tenant()}</uuid><devices><disk>{source}</disk></devices></domain>"
+        with pytest.raises(AccelError):
+            hook.handle("instance", "prepare", xml.encode())
+
     @precondition(lambda self: self.plugged_into)
     @rule()
     def unplug(self):

@@ -106,6 +106,13 @@ def test_an_operator_can_let_a_running_tenant_plug_its_device_in_again(host, ren
         host.ask("unlocked")
 
 
+def test_a_start_that_fails_before_qemu_leaves_nothing_unlocked(host, rented):
+    host.stop(ALICE)
+    assert host.refusal(ALICE) is None
+    hook.handle("alice", "release", domain_xml(ALICE, CARD))
+    assert host.is_locked()
+
+
 def test_a_start_whose_end_the_hook_missed_leaves_nothing_unlocked(host, rented):
     host.stop(ALICE)
     assert host.refusal(ALICE) is None

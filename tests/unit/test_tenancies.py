@@ -210,6 +210,14 @@ class TestOneCard:
         rented.delete()
         assert (rented.stands(), other.resets, provider.is_schedulable) == (SCRUBBED, 2, True)
 
+    def test_a_hot_plug_of_one_takes_the_other_along(self, host, rent):
+        rented = rent(also=[AUDIO])
+        rented.delete()
+        host.define(BOB, running=True)
+        host.hold(BOB)
+        rented.look()
+        assert (host.entry(AUDIO).tenant, host.is_locked(AUDIO)) == (BOB, False)
+
     def test_a_hold_on_one_keeps_the_other_from_being_reset(self, host, rent):
         rented = rent(also=[AUDIO])
         rented.delete()

@@ -20,7 +20,8 @@ class Watch:
         self._locks = locks
         self._stamp: bytes | None = None
         self._entries: dict[str, Entry] = {}
-        self._judged: dict[str, Entry] = {}
+        self._judged: dict[str, tuple[Entry, Entry]] = {}
+        """Each entry as it was read, and what the decision made of it."""
         self._cards: dict[str, list[Function]] = {}
         self._cards_read_at: dict[str, bytes | None] = {}
         self._times_enabled: dict[str, list[int | None]] = {}
@@ -50,16 +51,16 @@ class Watch:
         was_opened, entry = self._was_opened(address, at_work), self._entries.get(address)
         if entry is None:
             return None
-        if was_opened or address not in self._judged or self._judged[address].revision != entry.revision:
+        if was_opened or address not in self._judged or self._judged[address][0] != entry:
             seen = observe(address, self._entries, at_work, with_holders=was_opened)
-            self._judged[address] = decide(entry, seen).entry
+            self._judged[address] = entry, decide(entry, seen).entry
             try:
-                ledger.record(entry, self._judged[address], seen)
+                ledger.record(*self._judged[address], seen)
             except ledger.StaleError:
                 del self._times_enabled[address]
             except AccelError:
                 pass
-        return self._judged[address]
+        return self._judged[address][1]
 
     def _guard(self, address: str) -> list[int | None]:
         """The groups that must stay locked for its sake."""
