@@ -1,7 +1,7 @@
 ---
 namespace: acme
 name: accel
-version: 0.7.0
+version: 0.8.0
 readme: README.md
 description: Provision, pass through, register and scrub the GPUs, FPGAs and DPUs of a fleet
 authors:

@@ -87,7 +87,7 @@ def _unlock(granted: dict[str, Entry]) -> None:
         groups.pin(function)
     # The gate may be about to lock what it has on record as a stopped tenant's, even if that is free just now.
     if any(entry.must_be_locked for entry in granted.values()) or any(map(groups.is_busy, functions)):
-        has_answered = gate.settle(GATE_WAIT)
+        has_answered = gate.settle(GATE_WAIT, *granted)
         for function in functions:
             if not has_answered and groups.is_busy(function):
                 _break_lock(function)
@@ -135,6 +135,6 @@ def release(domain: Domain) -> None:
                 if stopped != entries[address]:
                     records.save(stopped)
         if tenancies:
-            gate.settle(GATE_WAIT)
+            gate.settle(GATE_WAIT, *tenancies)
     finally:
         host.wake_service()

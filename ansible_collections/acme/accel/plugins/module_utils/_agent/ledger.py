@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+# Not its wrapper, whose import of datetime would take a twentieth of the hook's time.
+import _sqlite3 as sqlite3
 import json
 import os
-import sqlite3
 import sys
 import time
 from collections.abc import Iterator

@@ -42,9 +42,9 @@ def _ask(request: str, patience: float) -> list[int] | None:
     return None
 
 
-def settle(patience: float) -> bool:
-    """Return once the locks agree with the ledger, or False if no gate answers."""
-    return _ask(SETTLE, patience) is not None
+def settle(patience: float, *addresses: str) -> bool:
+    """Return once the locks of these devices, or of all, agree with the ledger. False if no gate answers."""
+    return _ask(" ".join([SETTLE, *addresses]), patience) is not None
 
 
 def await_free(function: Function) -> bool:

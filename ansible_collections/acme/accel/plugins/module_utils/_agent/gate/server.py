@@ -48,22 +48,23 @@ class Gate:
 
     def answer(self, request: str) -> list[int]:
         """The lock, if it was asked for."""
-        action, _, address = request.partition(" ")
+        action, _, named = request.partition(" ")
+        if action == client.SETTLE:
+            self._watch.settle(only=named.split())
         # A request may have waited for longer than whoever made it.
-        is_at_work = bool(address) and host.is_at_work(address)
-        lent = self._locks.take(Function(address)) if is_at_work and action == client.LEND else None
-        if is_at_work and action == client.LIFT:
-            self._locks.lift(Function(address).iommu_group)
-        copies = [] if lent is None else [os.dup(lent)]
-        self.settle()
-        return copies
+        elif named and host.is_at_work(named):
+            if action == client.LIFT:
+                self._locks.lift(Function(named).iommu_group)
+            elif (lent := self._locks.take(Function(named))) is not None:
+                return [os.dup(lent)]
+        return []
 
     def serve(self, seconds: float) -> None:
         """Answer one request, if one comes in that time."""
         if select.select([self._listener], [], [], seconds)[0]:
             with suppress(OSError), self._listener.accept()[0] as channel, ExitStack() as copies:
                 channel.settimeout(1)
-                lent = self.answer(channel.recv(256).decode())
+                lent = self.answer(channel.recv(4096).decode())
                 for descriptor in lent:
                     copies.callback(os.close, descriptor)
                 socket.send_fds(channel, [b"."], lent)

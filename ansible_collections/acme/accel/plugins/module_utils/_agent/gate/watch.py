@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Collection
 from contextlib import suppress
 
 from ..._host.pci import groups
@@ -14,6 +16,9 @@ from ..seen import OPENED
 from ..states import CLEAN, Entry
 from .locks import Locks
 
+# How long a card's list of functions is trusted.
+CARDS_LAST = 10
+
 
 class Watch:
     def __init__(self, locks: Locks) -> None:
@@ -23,8 +28,9 @@ class Watch:
         self._judged: dict[str, tuple[Entry, Entry]] = {}
         """Each entry as it was read, and what the decision made of it."""
         self._cards: dict[str, list[Function]] = {}
-        self._cards_read_at: dict[str, bytes | None] = {}
+        self._cards_last_until: dict[str, float] = {}
         self._times_enabled: dict[str, list[int | None]] = {}
+        self._wanted: dict[str, list[int | None]] = {}
         self._at_work: set[str] = set()
 
     def _read_ledger(self) -> None:
@@ -51,7 +57,7 @@ class Watch:
         was_opened, entry = self._was_opened(address, at_work), self._entries.get(address)
         if entry is None:
             return None
-        if was_opened or address not in self._judged or self._judged[address][0] != entry:
+        if was_opened or not self._is_unchanged(address):
             seen = observe(address, self._entries, at_work, with_holders=was_opened)
             self._judged[address] = entry, decide(entry, seen).entry
             try:
@@ -64,9 +70,9 @@ class Watch:
 
     def _guard(self, address: str) -> list[int | None]:
         """The groups that must stay locked for its sake."""
-        if self._cards_read_at.get(address, b"") != self._stamp:
-            self._cards_read_at[address] = self._stamp
-            self._cards[address] = functions_of(address, self._entries)
+        if time.monotonic() >= self._cards_last_until.get(address, 0):
+            self._cards_last_until[address] = time.monotonic() + CARDS_LAST
+            self._cards[address] = functions_of(address, host.managed_addresses())
             host.runtime_file(f"{address}.lock").touch()
         function, functions = Function(address), self._cards[address]
         with host.keeping_work_off(address) as at_work:
@@ -83,13 +89,16 @@ class Watch:
                     self._locks.take(other)
         return [each.iommu_group for each in functions]
 
-    def settle(self) -> None:
+    def _is_unchanged(self, address: str) -> bool:
+        return address in self._judged and self._judged[address][0] == self._entries.get(address)
+
+    def settle(self, only: Collection[str] = ()) -> None:
+        """All devices or, for whoever waits for the answer, `only` these."""
         self._read_ledger()
-        wanted: list[int | None] = []
-        for address in host.managed_addresses():
-            try:
-                wanted += self._guard(address)
-            except OSError:
-                # It is leaving the bus, and must not take the others' watch with it.
-                wanted.append(Function(address).iommu_group)
-        self._locks.lift_all_but(wanted)
+        self._wanted = {address: self._wanted.get(address, []) for address in host.managed_addresses()}
+        for address in self._wanted:
+            # Where the device is leaving the bus, it keeps its lock, and the others their watch.
+            with suppress(OSError):
+                if address in only or not only:
+                    self._wanted[address] = self._guard(address)
+        self._locks.lift_all_but([group for wanted in self._wanted.values() for group in wanted])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import pyexpat
 import re
 from typing import NamedTuple
-from xml.parsers import expat
 
 from ..pci.sysfs import format_address
 
@@ -39,7 +39,7 @@ def parse_domain(xml: str | bytes) -> Domain:
             for found in re.findall(_IN_AN_ARGUMENT, attributes.get("value", "").lower()):
                 addresses.add(format_address(*(int(part or "0", 16) for part in found)))
 
-    parser = expat.ParserCreate(namespace_separator=" ")
+    parser = pyexpat.ParserCreate(namespace_separator=" ")
     parser.StartElementHandler = begin
     parser.EndElementHandler = lambda name: path.pop()
     parser.CharacterDataHandler = lambda text: uuid.append(text) if path[1:] == ["uuid"] else None
