@@ -4,7 +4,7 @@ import time
 
 import requests
 
-from ansible_collections.acme.accel.plugins.module_utils._agent import workers
+from ansible_collections.acme.accel.plugins.module_utils._agent import host, workers
 from ansible_collections.acme.accel.plugins.module_utils._agent.keeper import Keeper
 from tests.support.ledger_world import Clock
 
@@ -22,6 +22,7 @@ class Keepers:
         monkeypatch.setattr(requests.Session, "send", counted)
 
     def wake(self):
+        host.wake_service()
         for keeper in self._keepers:
             keeper.schedule.wake()
 

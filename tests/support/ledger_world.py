@@ -1,6 +1,7 @@
 """One device, with the real ledger, hook and keeper around it, and the truth about what is on it."""
 
 import hashlib
+import itertools
 import shutil
 import time
 from contextlib import contextmanager
@@ -105,11 +106,12 @@ class OneProvider:
 
 
 class Clock:
-    """A test can put it forward."""
+    """It stands still but for a microsecond at each reading, so that a busy machine changes no result."""
 
     def __init__(self, monkeypatch):
-        self._skipped, real = 0, time.monotonic
-        monkeypatch.setattr(time, "monotonic", lambda: real() + self._skipped)
+        self._skipped, start, readings = 0, time.monotonic(), itertools.count()
+        monkeypatch.setattr(time, "monotonic", lambda: start + self._skipped + next(readings) / 1e6)
+        monkeypatch.setattr(time, "sleep", self.skip)
 
     def skip(self, seconds):
         self._skipped += seconds

@@ -24,6 +24,10 @@ CALLS = {
     "placement_reshape": (f"hypervisor={HOST} devices={DEVICE} flat_classes=none", {"changed": False}),
     "scrub_credential": (f"hypervisor={HOST} devices={GPU} secret=0123456789abcdef0123456789abcdef", {"changed": True}),
     "scrub_credential_info": ("", {"changed": False}),
+    "scrub_record": (
+        f"hypervisor={HOST} note=/nonexistent devices='address={GPU} owner=nova provider='",
+        {"changed": True},
+    ),
     "unified_limits": ("", {"changed": True}),
 }
 

@@ -24,7 +24,7 @@ class Schedule:
         self._address = address
         self.next_look = 0.0
         self._eager_until = self._next_poll = self._retry_at = self._pause = 0.0
-        self._is_polling = False
+        self._is_polling = self._has_polled = False
         self._turn = -1
 
     def wake(self) -> None:
@@ -34,12 +34,19 @@ class Schedule:
 
     def after(self, decision: Decision, entries: Mapping[str, Entry]) -> None:
         now, grace_ends = time.monotonic(), decision.entry.grace_ends
-        self._is_polling = decision.action == POLL
-        if self._is_polling and now >= self._next_poll:
+        # A poll that fell due during this look is still to be made.
+        is_spent = self._has_polled or not self._is_polling
+        self._is_polling, self._has_polled = decision.action == POLL, False
+        if self._is_polling and is_spent:
             # A guest costs the same, however many devices it has.
             devices = max(1, sum(each.tenant == decision.entry.tenant for each in entries.values()))
             self._next_poll = now + (EAGER_INTERVAL if now < self._eager_until else jittered(SLOW_INTERVAL * devices))
-        due = (now + jittered(IDLE_INTERVAL), self._is_polling and self._next_poll, grace_ends, self._retry_at)
+        due = (
+            now + jittered(IDLE_INTERVAL),
+            self._is_polling and max(self._next_poll, now + 0.1),
+            grace_ends,
+            self._retry_at,
+        )
         self.next_look = min(each for each in due if each and each > now)
 
     def after_conflict(self) -> None:
@@ -65,7 +72,8 @@ class Schedule:
     def is_time_for_allocation(self, entries: Mapping[str, Entry]) -> bool:
         now = time.monotonic()
         if self._is_polling:
-            return now >= self._next_poll
+            self._has_polled = now >= self._next_poll
+            return self._has_polled
         rented, turn = [address for address, entry in entries.items() if entry.state == ASSIGNED], int(now // TURN)
         is_its_turn = bool(rented) and rented[turn % len(rented)] == self._address and turn != self._turn
         self._turn = turn

@@ -105,9 +105,6 @@ class Placement(Api):
             consumers={consumer: held["resources"] for consumer, held in allocations.items()},
         )
 
-    def find(self, name: str) -> Provider | None:
-        return next(map(self.read, self.search(name=name)), None)
-
     def classes_of(self, uuid: str) -> dict[str, int]:
         inventories = self.call("GET", f"/resource_providers/{uuid}/inventories")["inventories"]
         return {name: inventory["total"] for name, inventory in inventories.items()}

@@ -153,10 +153,10 @@ class Device:
         entry = self.entry
         if not entry:
             return
-        if entry["incident"]:
+        if entry.get("incident"):
             remedy = "Look into it, then run acme.accel.scrub with -e accel_scrub_state=cleared."
             yield "incident", f"Its lock was passed: {entry['incident']}.", remedy
-        if entry["forgotten"] and not (self.declared and self.declared["guests"] and self.sources.placement):
+        if entry.get("forgotten") and not (self.declared and self.declared["guests"] and self.sources.placement):
             yield (
                 "guest_without_allocation",
                 f"Placement lost the allocation of {entry['tenant']} while that guest ran.",

@@ -11,6 +11,6 @@
 - name: Say what another tool must deploy first
   ansible.builtin.debug:
     msg: >-
-      {{ inventory_hostname }} has no {{ __compute_node_missing | join(' and no ') }}, so its devices are not offered
+      {{ inventory_hostname }} has no {{ compute_node_missing | join(' and no ') }}, so its devices are not offered
       to tenants yet. Deploy that, and run acme.accel.site again.
-  when: discovery_devices is defined and __compute_node_missing | length > 0
+  when: discovery_devices is defined and compute_node_missing | length > 0

@@ -3,7 +3,7 @@
 - name: Check that the host has what the devices need
   ansible.builtin.fail:
     msg: "{{ compute_node_lacks }} Nothing is protected. Deploy that, or correct accel_hypervisor."
-  when: discovery_devices is defined and not compute_node_ready and not protect_may_be_early | default(false)
+  when: discovery_devices is defined and compute_node_missing | length > 0 and not protect_may_be_early | default(false)
 
 - name: Protect the devices
   when: compute_node_ready
