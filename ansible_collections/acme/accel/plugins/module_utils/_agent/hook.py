@@ -15,7 +15,7 @@ from .decision import decide, domains
 from .decision.actions import NOTHING, WAIT
 from .gate import client as gate
 from .observation import observe, observing
-from .states import ASSIGNED, Entry
+from .states import Entry
 
 PROBE_PREFIX = "acme-accel-probe-"
 PROBE_FILE = "probe"
@@ -41,7 +41,7 @@ def handle(name: str, operation: str, xml: bytes) -> None:
 
 
 def _tenancies(domain: Domain, entries: dict[str, Entry]) -> list[str]:
-    return [address for address, entry in entries.items() if (entry.state, entry.tenant) == (ASSIGNED, domain.uuid)]
+    return [address for address, entry in entries.items() if entry.is_with(domain.uuid)]
 
 
 def _hand_over(domain: Domain, wanted: list[str], may_wait: bool) -> dict[str, Entry] | None:

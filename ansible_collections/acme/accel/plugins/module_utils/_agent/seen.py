@@ -41,3 +41,14 @@ class Seen(NamedTuple):
     guests: Sequence[Guest] | None = None
     hook_fault: str | None = None
     """Empty if libvirt calls the hook."""
+
+    def guest(self, uuid: str | None) -> Guest | None:
+        return next((each for each in self.guests or () if each.uuid == uuid), None)
+
+    def is_running(self, uuid: str | None) -> bool:
+        guest = self.guest(uuid)
+        return bool(guest and guest.running)
+
+    def defined_with(self, address: str) -> list[str]:
+        """The domains that have any function of that card."""
+        return [each.uuid for each in self.guests or () if each.has_card_of(address)]

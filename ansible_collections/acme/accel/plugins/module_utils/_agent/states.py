@@ -109,6 +109,9 @@ class Entry(NamedTuple):
         # With no allocation to tell them apart, a hard reboot looks like a deletion.
         return self.vacated_at + max(grace, DRIVES_GRACE * self.forgotten)
 
+    def is_with(self, domain: str) -> bool:
+        return self.state == ASSIGNED and self.tenant == domain
+
     def becomes(self, state: str, reason: str, **changes: Any) -> Entry:
         afresh: dict[str, Any] = dict.fromkeys(
             ("offered", "untouched", "expected", "was_allocated", "forgotten"), False

@@ -8,10 +8,6 @@ from ..states import ASSIGNED, CLEAN, DIRTY, SCRUBBING, UNPROVEN, Entry
 from .actions import REFUSE, WAIT, Decision
 
 
-def _is_with(entry: Entry, domain: str) -> bool:
-    return entry.state == ASSIGNED and entry.tenant == domain
-
-
 def may_return(entry: Entry, seen: Seen, domain: str) -> bool:
     """Its tenancy seemed over, but no scrub has begun."""
     owner = owner_of(entry)
@@ -22,7 +18,7 @@ def may_return(entry: Entry, seen: Seen, domain: str) -> bool:
 def _refusal(entry: Entry, seen: Seen, domain: str) -> str | None:
     if seen.identity != entry.identity:
         return "is not the card that was enrolled"
-    if _is_with(entry, domain):
+    if entry.is_with(domain):
         return "has been opened by something other than its tenant" if entry.exposed else None
     if entry.state == ASSIGNED:
         return "has not been scrubbed since its last tenant" if entry.tenant else "has been opened since its scrub"
@@ -46,24 +42,25 @@ def start(entry: Entry, seen: Seen, *, domain: str, names_it: bool, names_its_ca
         entry = entry.given_to(domain, "its tenant has returned", seen.boot_id)
     refusal = _refusal(entry, seen, domain)
     # A domain gets a whole card or none of it, unless it has a part already.
-    needs_it = names_it or (names_its_card and not any(_is_with(each, domain) for each in seen.siblings))
-    if not needs_it and (refusal or not _is_with(entry, domain)):
+    needs_it = names_it or (names_its_card and not any(each.is_with(domain) for each in seen.siblings))
+    if not needs_it and (refusal or not entry.is_with(domain)):
         return Decision(entry)
     if refusal:
         return Decision(entry, WAIT if _will_be_ready(entry, domain) else REFUSE, refusal)
     if seen.at_work and needs_it:
         return Decision(entry, WAIT, "is being rebaselined")
     # Even if its XML lacks the device: Nova resumes a guest without it, and then plugs it in.
-    if _is_with(entry, domain):
+    if entry.is_with(domain):
         return Decision(entry.expecting(True))
     return Decision(entry.given_to(domain, "its domain started", seen.boot_id, expected=True))
 
 
 def stop(entry: Entry, seen: Seen, *, domain: str) -> Decision:
     """This also comes with a reboot, and for a domain that was refused."""
-    if not _is_with(entry, domain):
+    if not entry.is_with(domain):
         return Decision(entry)
     entry = entry.expecting(False)
-    if not owner_of(entry).ends_with_its_domain(entry):
+    owner = owner_of(entry)
+    if not owner.ends_with_its_domain(entry):
         return Decision(entry)
-    return Decision(entry._replace(vacated_at=seen.now) if entry.grace else entry.becomes(DIRTY, "its domain stopped"))
+    return Decision(entry._replace(vacated_at=seen.now) if entry.grace else entry.becomes(DIRTY, owner.END_OF_TENANCY))

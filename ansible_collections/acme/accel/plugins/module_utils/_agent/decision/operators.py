@@ -53,14 +53,13 @@ def clear(entry: Entry, seen: Seen) -> Decision:
 
 
 def unlock(entry: Entry, seen: Seen) -> Decision:
-    is_running = any(each.running and each.uuid == entry.tenant for each in seen.guests or ())
-    if entry.state != ASSIGNED or entry.exposed or not is_running:
+    if entry.state != ASSIGNED or entry.exposed or not seen.is_running(entry.tenant):
         raise AccelError("it is unlocked only for its own tenant, while that runs", "See `accel-scrub status`.")
     return Decision(entry.expecting(not seen.holders))
 
 
 def _end_tenancy(entry: Entry, seen: Seen, may_erase: bool) -> Entry:
-    users = [f"domain {each.uuid}" for each in seen.guests or () if each.has_card_of(entry.address)]
+    users = [f"domain {uuid}" for uuid in seen.defined_with(entry.address)]
     for user in (*users, *map(str, seen.holders)):
         raise TenantError(f"a tenant has it: {user} is still there", "Undefine that, or take the drive from it.")
     if not may_erase:

@@ -62,7 +62,7 @@ def _is_over(entry: Entry, seen: Seen) -> bool:
 
 
 def _after_libvirt(entry: Entry, seen: Seen) -> Entry:
-    tenant = next((each for each in seen.guests or () if each.uuid == entry.tenant), None)
+    tenant = seen.guest(entry.tenant)
     # Nova undefines a domain before it frees its allocation, and the domains were read after the provider.
     is_free = seen.cloud and seen.cloud.provider and not seen.cloud.provider.consumers
     if entry.is_drive and is_free and tenant and entry.address in tenant.addresses:
@@ -70,13 +70,9 @@ def _after_libvirt(entry: Entry, seen: Seen) -> Entry:
     if not entry.expected or (tenant and tenant.paused):
         return entry
     # The hook records a stop, unless the disk is full just then.
-    if not (tenant and tenant.running) or seen.now >= (entry.expected_until or seen.now + 1):
+    if not seen.is_running(entry.tenant) or seen.now >= (entry.expected_until or seen.now + 1):
         return entry.expecting(False)
     return entry._replace(expected_until=entry.expected_until or seen.now + TIME_TO_PLUG_IN)
-
-
-def _defined_with(entry: Entry, seen: Seen) -> list[str]:
-    return [each.uuid for each in seen.guests or () if each.has_card_of(entry.address)]
 
 
 def _tend_tenancy(entry: Entry, seen: Seen) -> Decision:
@@ -101,7 +97,7 @@ def _tend_dirty(entry: Entry, seen: Seen) -> Decision:
     if not owner.ends_with_its_domain(entry):
         if seen.guests is None:
             return Decision(entry, ASK_LIBVIRT)
-        defined = _defined_with(entry, seen)
+        defined = seen.defined_with(entry.address)
         is_unused = entry.untouched and not entry.held and seen.identity == entry.identity
         # It may have written to the device while nothing watched. What another has touched never goes to it.
         if len(defined) == 1 and (is_unused or may_return(entry, seen, defined[0])):
@@ -132,7 +128,7 @@ def _offer(entry: Entry, seen: Seen, cloud: Cloud) -> Decision:
     if not owner_of(entry).ends_with_its_domain(entry):
         if seen.guests is None:
             return Decision(entry, ASK_LIBVIRT)
-        defined = _defined_with(entry, seen)
+        defined = seen.defined_with(entry.address)
         if len(defined) == 1:
             return tend(entry.given_to(defined[0], "its domain is defined with it", seen.boot_id), seen)
     provider = cloud.provider

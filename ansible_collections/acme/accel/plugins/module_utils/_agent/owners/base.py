@@ -55,17 +55,16 @@ class Owner:
         assert seen.cloud
         assert seen.cloud.provider
         is_allocated = bool(seen.cloud.provider.consumers)
-        tenant = next((each for each in seen.guests or () if each.uuid == entry.tenant), None)
-        for guest in seen.guests or ():
-            if guest.has_card_of(entry.address):
-                # A card's other functions need no allocation of their own.
-                is_usual = is_allocated or entry.forgotten or bool(seen.siblings)
-                return Claim(None if is_usual else f"domain {guest.uuid} is defined with it")
+        tenant, defined = seen.guest(entry.tenant), seen.defined_with(entry.address)
+        if defined:
+            # A card's other functions need no allocation of their own.
+            is_usual = is_allocated or entry.forgotten or bool(seen.siblings)
+            return Claim(None if is_usual else f"domain {defined[0]} is defined with it")
         # While the tenant's domain is there and stopped, its removal is the event to wait for.
         needs_polling = tenant is None or tenant.running
         if is_allocated:
             return Claim(ends_in_placement=needs_polling)
         # Nova undefines a domain for a moment during a hard reboot.
-        if seen.cloud.tenant_is_allocated_here and not (tenant and tenant.running):
+        if seen.cloud.tenant_is_allocated_here and not seen.is_running(entry.tenant):
             return Claim(f"its tenant, {entry.tenant}, still has an allocation on this host", needs_polling)
         return None

@@ -34,5 +34,4 @@ class Libvirt(Owner):
         return entry.tenant is not None and (entry.expected or not (entry.is_drive or entry.vacated_at is not None))
 
     def claim(self, entry: Entry, seen: Seen) -> Claim | None:
-        is_running = any(each.running and each.uuid == entry.tenant for each in seen.guests or ())
-        return Claim() if entry.is_drive or is_running else None
+        return Claim() if entry.is_drive or seen.is_running(entry.tenant) else None
