@@ -135,6 +135,16 @@ def test_with_the_ledger_damaged_everything_is_locked(host, rented):
     assert host.is_locked()
 
 
+def test_a_ledger_that_is_put_back_unchanged_is_read_again(host, rented):
+    rented.delete()
+    sound = paths.LEDGER.read_bytes()
+    paths.LEDGER.write_bytes(b"noise" * 1000)
+    host.glance()
+    paths.LEDGER.write_bytes(sound)
+    host.glance()
+    assert not host.is_locked()
+
+
 def test_the_cards_other_functions_are_locked_with_it(host, monkeypatch):
     host.add(AUDIO, group=77)
     Rented(host, monkeypatch)

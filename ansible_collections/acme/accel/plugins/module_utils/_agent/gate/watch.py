@@ -37,7 +37,7 @@ class Watch:
         stamp = ledger.stamp()
         if stamp != self._stamp:
             # With no ledger to go by, everything is locked.
-            self._entries = {}
+            self._entries, self._stamp = {}, None
             with suppress(AccelError):
                 self._entries, self._stamp = ledger.read_entries(), stamp
 
